@@ -1,0 +1,1 @@
+roost_module(broker PUBLIC roost_wire)

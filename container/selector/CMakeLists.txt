@@ -1,0 +1,1 @@
+roost_module(selector PUBLIC roost_sdk)

@@ -1,0 +1,1 @@
+roost_module(wire PUBLIC roost_sdk)
