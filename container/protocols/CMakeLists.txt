@@ -1,0 +1,1 @@
+roost_module(protocols PUBLIC roost_broker)
