@@ -1,0 +1,1 @@
+roost_module(store PUBLIC roost_broker)
