@@ -1,0 +1,1 @@
+roost_module(providers PUBLIC roost_runtime roost_broker)

@@ -1,0 +1,1 @@
+roost_module(runtime PUBLIC roost_platform)

@@ -1,0 +1,71 @@
+// Runs what is in a home's deploy folder: supervises one worker for each library and binds its handlers to providers.
+// Broker thread only, and that thread must last as long as the workers should: they die with it.
+#pragma once
+
+#include "platform/event_loop.hpp"
+#include "runtime/provider.hpp"
+#include "runtime/status.hpp"
+
+#include <filesystem>
+#include <map>
+
+namespace roost::runtime {
+
+/// The provider of a handler whose descriptor names none.
+inline constexpr std::string_view embeddedProvider = "embedded";
+
+struct Options {
+  std::filesystem::path home;
+  Duration drainTimeout = std::chrono::seconds(30);
+
+  /// By name. They outlive the runtime.
+  std::map<std::string, Provider*, std::less<>> providers;
+
+  /// Asked when a handler is bound; whoever calls Runtime::setPaused remembers the answer across restarts.
+  std::function<bool(std::string_view handler)> isPaused;
+};
+
+class Runtime {
+ public:
+  /// Starts deploying what the home holds, without waiting for it.
+  Runtime(platform::EventLoop& loop, Options options);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+
+  /// Kills any worker that is left.
+  ~Runtime();
+
+  /// Commits a bounded number of finished calls. Returns true if more are waiting. Call it before Broker::dispatch.
+  bool poll();
+
+  /// Shows workers what has been delivered since the last flush, and wakes those that need it. Call it after dispatch.
+  void flush();
+
+  /// Call it last before the loop sleeps. Returns false if the loop should take another turn instead; otherwise a
+  /// worker that has something to say wakes the loop.
+  bool prepareToSleep();
+
+  /// Stops delivery, lets running calls finish, and ends the workers, all within the drain timeout. Keep the loop
+  /// turning until `stopped` is called; the last commits may not be synced by then.
+  void stop(std::function<void()> stopped);
+
+  void setDrainTimeout(Duration timeout);
+
+  Status status() const;
+  bool hasHandler(std::string_view handler) const;
+
+  /// Does nothing for a name that is not deployed.
+  void setPaused(std::string_view handler, bool paused);
+
+  /// Looks at the library's files in the deploy folder now, and calls back once what it found there is serving, has
+  /// failed or, if there was nothing, is undeployed. Never calls back from inside this call. Dropping the handle
+  /// cancels.
+  [[nodiscard]] platform::EventLoop::Handle awaitDeployment(std::string_view library,
+                                                            std::function<void(const DeploymentStatus&)> settled);
+
+ private:
+  class Supervisor;
+  std::unique_ptr<Supervisor> supervisor_;
+};
+
+}  // namespace roost::runtime

@@ -1,0 +1,1 @@
+roost_module(worker PUBLIC roost_sdk)
