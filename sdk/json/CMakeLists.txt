@@ -1,0 +1,2 @@
+find_package(Boost 1.81 REQUIRED COMPONENTS json)
+roost_module(json PUBLIC roost_sdk PRIVATE roost_wire Boost::json)
