@@ -3,4 +3,5 @@ add_library(Roost::sdk ALIAS roost_sdk)
 target_compile_features(roost_sdk INTERFACE cxx_std_20)
 target_include_directories(roost_sdk INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                                $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+include(cmake/RoostPlugin.cmake)
 roost_add_folders(.)

@@ -1,0 +1,1 @@
+roost_module(host PUBLIC roost_wire PRIVATE roost_selector)
