@@ -1,0 +1,2 @@
+find_package(tomlplusplus REQUIRED)
+roost_module(config PUBLIC roost_broker PRIVATE roost_platform tomlplusplus::tomlplusplus)

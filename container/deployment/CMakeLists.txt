@@ -1,0 +1,3 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(deployment_libraries REQUIRED IMPORTED_TARGET libelf libxxhash)
+roost_module(deployment PUBLIC roost_config roost_platform PRIVATE PkgConfig::deployment_libraries)

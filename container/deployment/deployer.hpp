@@ -1,0 +1,88 @@
+// Watches HOME/deploy, and turns what appears there into checked versions for the runtime to try. Call it on the event
+// loop's thread, where its events and callbacks also run, never from inside a call; it does all file work on its own.
+#pragma once
+
+#include "deployment/version.hpp"
+#include "platform/event_loop.hpp"
+
+namespace roost::deployment {
+
+class DeploymentEvents {
+ public:
+  virtual ~DeploymentEvents() = default;
+
+  /// Try this version, then answer with markFailed, or with markGood and later markServing. It supersedes an earlier
+  /// candidate of the library, which needs no answer then. When a library fails with nothing serving, as after a
+  /// restart, its last good version comes here next.
+  virtual void onCandidate(VersionPointer version) = 0;
+
+  /// The library has left deploy/: stop it and any candidate.
+  virtual void onRemoved(const std::string& library) = 0;
+};
+
+struct KeptVersion {
+  std::string id;
+  Timestamp deployed;
+  std::uint64_t bytes = 0;
+  bool hasDescriptor = false;
+};
+
+struct DeploymentReport {
+  /// Of the files now in deploy/. A failed library may still have an earlier version serving.
+  enum class State { Deploying, Running, Failed };
+  std::string library;
+  State state = State::Deploying;
+  std::string error;
+  std::string version;  // the id that is serving, or empty
+  std::string stamp;    // names the files in deploy/ that `state` is about; `roost deploy` waits for its own
+};
+
+/// Throws std::runtime_error if the home has no deploy/, or one that everybody may write to.
+void checkDeployFolder(const std::filesystem::path& home);
+
+class Deployer {
+ public:
+  /// Calls checkDeployFolder, then starts on what is there without delay. `loop` and `events` outlive it.
+  Deployer(const std::filesystem::path& home, platform::EventLoop& loop, DeploymentEvents& events);
+  Deployer(const Deployer&) = delete;
+  Deployer& operator=(const Deployer&) = delete;
+  ~Deployer();
+
+  /// Syncs the version as the last good one, then calls `done`. If that fails, so does the candidate, and `done` gets
+  /// false.
+  void markGood(const VersionPointer& version, std::function<void(bool synced)> done);
+  void markServing(const VersionPointer& version);
+
+  /// Logs the reason and shows it in the report, as for a library that fails the checks made here.
+  void markFailed(const VersionPointer& version, const std::string& reason);
+
+  /// Tries each failed library again: for when a handler's name is freed, or the configuration is reloaded.
+  void retryFailed();
+
+  std::vector<DeploymentReport> report() const;
+
+  /// Whether all that was in deploy/ at the start is serving or has failed.
+  bool hasStarted() const;
+
+  /// Newest first. It outlasts an undeploy.
+  std::vector<KeptVersion> history(const std::string& library) const;
+
+  struct Rollback {
+    std::string error;  // empty if the files are in deploy/, from where they deploy like any others
+    std::string version;
+    std::string stamp;
+  };
+
+  /// Puts a kept version back into deploy/: the one whose id starts with `id`, or, if that is empty, the newest that
+  /// is not there now.
+  void rollback(const std::string& library, const std::string& id, std::function<void(const Rollback&)> done);
+
+  /// Copies deploy/ and the kept versions into another home, then calls `done` with an error or an empty string.
+  void backup(const std::filesystem::path& otherHome, std::function<void(const std::string& error)> done);
+
+ private:
+  class Implementation;
+  std::shared_ptr<Implementation> implementation_;
+};
+
+}  // namespace roost::deployment

@@ -1,0 +1,19 @@
+// Decides, without loading it, whether a file can be a plugin on this machine. For any thread.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace roost::deployment {
+
+struct LibraryFacts {
+  std::string preload;  // the sanitizer runtime that must be loaded first, or empty
+};
+
+/// Throws std::runtime_error with a plain reason, which calls the file `name`.
+LibraryFacts checkPlugin(const std::filesystem::path& file, const std::string& name);
+
+/// The same for a file in .libs/, which passes if it is whole, or is no library at all.
+void checkDependency(const std::filesystem::path& file, const std::string& name);
+
+}  // namespace roost::deployment
