@@ -66,6 +66,7 @@ struct Bridge {
 struct Configuration {
   std::vector<Listener> listeners;
   bool anonymous = false;  // only with every messaging listener on loopback
+  std::string socketGroup;  // may use the Unix socket besides its owner; empty for none
   Limits limits;
   Log log;
   std::map<std::string, Provider> providers;

@@ -29,12 +29,11 @@ struct KeptVersion {
 
 struct DeploymentReport {
   /// Of the files now in deploy/. A failed library may still have an earlier version serving.
-  enum class State { Deploying, Running, Failed };
+  enum class State { Deploying, Running, Failed, Undeployed };
   std::string library;
   State state = State::Deploying;
   std::string error;
   std::string version;  // the id that is serving, or empty
-  std::string stamp;    // names the files in deploy/ that `state` is about; `roost deploy` waits for its own
 };
 
 /// Throws std::runtime_error if the home has no deploy/, or one that everybody may write to.
@@ -61,6 +60,10 @@ class Deployer {
 
   std::vector<DeploymentReport> report() const;
 
+  /// Looks at the library's files now, with no settling time or grace, and calls back once what it found is serving,
+  /// has failed or is Undeployed.
+  void await(const std::string& library, std::function<void(const DeploymentReport&)> settled);
+
   /// Whether all that was in deploy/ at the start is serving or has failed.
   bool hasStarted() const;
 
@@ -70,7 +73,6 @@ class Deployer {
   struct Rollback {
     std::string error;  // empty if the files are in deploy/, from where they deploy like any others
     std::string version;
-    std::string stamp;
   };
 
   /// Puts a kept version back into deploy/: the one whose id starts with `id`, or, if that is empty, the newest that
