@@ -1,1 +1,2 @@
-roost_module(selector PUBLIC roost_sdk)
+find_package(pegtl 3.2 REQUIRED)
+roost_module(selector PUBLIC roost_sdk PRIVATE taocpp::pegtl)

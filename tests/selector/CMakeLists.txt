@@ -1,0 +1,1 @@
+roost_test(selector roost_selector)
