@@ -2,6 +2,7 @@
 #pragma once
 
 #include <roost/message.hpp>
+#include <roost/units.hpp>
 
 #include <initializer_list>
 
@@ -58,11 +59,11 @@ class OutgoingMessage {
   }
 
   /// Counted from when the message is due. Zero is for ever.
-  OutgoingMessage& timeToLive(Duration duration) {
+  OutgoingMessage& timeToLive(AnyDuration duration) {
     expirationMs_ = 0;
     return assign(timeToLive_, notNegative(duration, "a time to live"));
   }
-  OutgoingMessage& delay(Duration duration) { return assign(delay_, notNegative(duration, "a delay")); }
+  OutgoingMessage& delay(AnyDuration duration) { return assign(delay_, notNegative(duration, "a delay")); }
   OutgoingMessage& persistent(bool on = true) { return assign(persistent_, on); }
   OutgoingMessage& group(std::string_view name) { return assign(group_, name); }
   OutgoingMessage& groupSequence(int number) { return assign(groupSequence_, number); }
