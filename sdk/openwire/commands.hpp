@@ -315,11 +315,10 @@ struct IntegerResponse {
   std::int32_t result = 0;
 };
 
-using Command =
-    std::variant<WireFormatInfo, Message, MessageDispatch, MessageAck, Response, BrokerInfo, ConnectionInfo,
-                 SessionInfo, ConsumerInfo, ProducerInfo, TransactionInfo, DestinationInfo, RemoveSubscriptionInfo,
-                 KeepAliveInfo, ShutdownInfo, RemoveInfo, ControlCommand, FlushCommand, ConnectionError,
-                 ConsumerControl, ConnectionControl, ProducerAck, MessagePull, ExceptionResponse, DataArrayResponse,
-                 IntegerResponse>;
+using Command = std::variant<WireFormatInfo, Message, MessageDispatch, MessageAck, Response, BrokerInfo, ConnectionInfo,
+                             SessionInfo, ConsumerInfo, ProducerInfo, TransactionInfo, DestinationInfo,
+                             RemoveSubscriptionInfo, KeepAliveInfo, ShutdownInfo, RemoveInfo, ControlCommand,
+                             FlushCommand, ConnectionError, ConsumerControl, ConnectionControl, ProducerAck,
+                             MessagePull, ExceptionResponse, DataArrayResponse, IntegerResponse>;
 
 }  // namespace roost::openwire

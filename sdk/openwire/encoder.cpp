@@ -1,0 +1,151 @@
+#include "openwire/big_endian.hpp"
+#include "openwire/codec.hpp"
+#include "openwire/layout.hpp"
+#include "openwire/modified_utf8.hpp"
+
+namespace roost::openwire {
+namespace {
+
+using namespace layout;
+
+bool isAbsent(const auto&) { return false; }
+bool isAbsent(const ConnectionId& id) { return id.value.empty(); }
+bool isAbsent(const ProducerId& id) { return id.connection.empty(); }
+
+// Gathers fields in a small buffer of its own, because appending each to a std::string costs several times as much.
+class Writer {
+ public:
+  Writer(int version, std::string& output) : version_(version), output_(output) {}
+
+  int version() const { return version_; }
+
+  [[gnu::always_inline]] void operator()(auto&&... field) { (write(field), ...); }
+
+  template <Object Type>
+  void writeFrame(const Type& command) {
+    const std::size_t start = output_.size();
+    try {
+      write(std::int32_t(0));
+      // The layout takes what a reader can fill; a writer changes none of it.
+      writeFields(const_cast<Type&>(command));  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+      spill();
+      patchNumber(countOf<std::int32_t>(output_.size() - start - sizeof(std::int32_t)), start, output_);
+    } catch (...) {
+      output_.resize(start);
+      throw;
+    }
+  }
+
+ private:
+  [[gnu::noinline]] void spill() { output_.append(gathered_.data(), std::exchange(size_, 0)); }
+
+  template <std::integral Number>
+  [[gnu::always_inline]] void write(Number number) {
+    if (size_ + sizeof number > gathered_.size()) [[unlikely]]
+      spill();
+    if constexpr (sizeof number > 1) boost::endian::native_to_big_inplace(number);
+    const std::size_t position = size_;
+    std::memcpy(gathered_.data() + position, &number, sizeof number);
+    size_ = position + sizeof number;
+  }
+  void writeBytes(std::string_view bytes) {
+    if (bytes.size() <= gathered_.size() - size_) {
+      size_ += bytes.copy(gathered_.data() + size_, bytes.size());
+    } else {
+      spill();
+      output_.append(bytes);
+    }
+  }
+  [[gnu::always_inline]] bool present(bool is) {
+    write(is);
+    return is;
+  }
+
+  void write(MessageAck::Type type) { write(static_cast<std::int8_t>(type)); }
+  void write(TransactionInfo::Operation operation) { write(static_cast<std::int8_t>(operation)); }
+  void write(Header& header) { (*this)(header.commandId, header.responseRequired); }
+  void write(Magic) { writeBytes(magic); }
+
+  [[gnu::always_inline]] void write(std::string_view text) {
+    if (present(!text.empty())) writeText(text);
+  }
+  void writeText(std::string_view text) {
+    const std::string_view encoded = toModifiedUtf8(text, spare_);
+    write(countOf<std::uint16_t>(encoded.size()));
+    writeBytes(encoded);
+  }
+  void write(Raw raw) {
+    if (!present(!raw.bytes.empty())) return;
+    write(countOf<std::int32_t>(raw.bytes.size()));
+    writeBytes(raw.bytes);
+  }
+  void write(Content content) {
+    if (!present(content.bytes.has_value())) return;
+    if (content.needsCount) write(countOf<std::int32_t>(sizeof(std::int32_t) + content.bytes->size()));
+    write(countOf<std::int32_t>(content.bytes->size()));
+    writeBytes(*content.bytes);
+  }
+  void write(Exception& exception) {
+    // An explanation may quote anything, and is better cut short than not sent. Each byte may grow to three.
+    constexpr std::size_t longestText = std::numeric_limits<std::uint16_t>::max() / 3;
+    if (present(!exception.className.empty())) (*this)(exception.className, exception.text.substr(0, longestText));
+  }
+  void write(roost_destination& destination) {
+    if (!present(destination.kind != ROOST_NO_DESTINATION)) return;
+    (*this)(static_cast<std::uint8_t>(destination.kind + destinationTypeOffset),
+            std::string_view(destination.name.data, destination.name.size));
+  }
+
+  template <Object Type>
+  void writeFields(Type& object) {
+    if constexpr (std::same_as<Type, Message>) {
+      write(static_cast<std::uint8_t>(object.type));
+    } else {
+      write(Type::typeId);
+    }
+    fields(*this, object);
+  }
+  void write(Object auto& object) {
+    if (present(!isAbsent(object))) writeFields(object);
+  }
+  template <Object Type>
+  void write(std::optional<Type>& object) {
+    if (present(object.has_value())) writeFields(*object);
+  }
+  template <class... Types>
+  void write(std::variant<Types...>& object) {
+    std::visit([this](auto& alternative) { this->write(alternative); }, object);
+  }
+
+  template <class Type>
+  [[gnu::always_inline]] void write(Unused<Type> unused) {
+    write(unused.blank);
+  }
+  void write(std::monostate) { write(false); }
+  void write(UnusedText) { write(false); }
+  void write(UnusedBytes) { write(false); }
+  void write(UnusedObject) { write(false); }
+  void write(UnusedArray array) {
+    if (present(array.present)) write(std::int16_t(0));
+  }
+
+  int version_;
+  std::string& output_;
+  std::string spare_;
+  std::size_t size_ = 0;
+  std::array<char, 1024> gathered_;
+};
+
+}  // namespace
+
+void encode(const Command& command, int version, std::string& output) {
+  std::visit([&](const auto& alternative) { Writer(version, output).writeFrame(alternative); }, command);
+}
+
+void encode(const Message& message, int version, std::string& output) { Writer(version, output).writeFrame(message); }
+
+void encode(const MessageDispatch& dispatch, int version, std::string& output) {
+  Writer(version, output).writeFrame(dispatch);
+}
+
+}  // namespace roost::openwire
