@@ -1,1 +1,1 @@
-roost_module(runtime PUBLIC roost_platform)
+roost_module(runtime PUBLIC roost_platform roost_deployment)

@@ -2,6 +2,7 @@
 // Broker thread only, and that thread must last as long as the workers should: they die with it.
 #pragma once
 
+#include "deployment/deployer.hpp"
 #include "platform/event_loop.hpp"
 #include "runtime/provider.hpp"
 #include "runtime/status.hpp"
@@ -51,6 +52,7 @@ class Runtime {
 
   void setDrainTimeout(Duration timeout);
 
+  deployment::Deployer& deployer();
   Status status() const;
   bool hasHandler(std::string_view handler) const;
 
@@ -67,5 +69,9 @@ class Runtime {
   class Supervisor;
   std::unique_ptr<Supervisor> supervisor_;
 };
+
+/// Loads a version in a throwaway worker, without constructing anything, and returns what it declares. Blocks, on any
+/// thread. Throws std::runtime_error with the reason.
+std::vector<config::Declaration> inspect(const deployment::Version& version);
 
 }  // namespace roost::runtime
