@@ -5,11 +5,14 @@
 
 namespace roost::cli {
 
-/// `text` on one line, with control characters and bytes that are not UTF-8 written as escapes.
+/// `text` on one line, with control characters as escapes and bytes that are not UTF-8 replaced.
 std::string printable(std::string_view text);
 
 /// The same, keeping line breaks and tabs.
 std::string printableLines(std::string_view text);
+
+/// "12,000".
+std::string grouped(std::uint64_t number);
 
 /// "1 message", "12,000 messages".
 std::string counted(std::uint64_t count, std::string_view noun);

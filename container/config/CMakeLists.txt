@@ -1,2 +1,2 @@
 find_package(tomlplusplus REQUIRED)
-roost_module(config PUBLIC roost_broker PRIVATE roost_platform tomlplusplus::tomlplusplus)
+roost_module(config PUBLIC roost_broker PRIVATE roost_wire roost_platform tomlplusplus::tomlplusplus)
