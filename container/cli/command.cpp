@@ -33,8 +33,8 @@ std::optional<std::int64_t> Invocation::number(std::string_view name, std::int64
   std::int64_t number = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
   if (error == std::errc() && end == digits.data() + digits.size() && number >= least && number <= most) return number;
-  const std::string range = most == INT64_MAX ? fmt::format("of {} or more", least)
-                                              : fmt::format("from {} to {}", least, most);
+  const std::string range =
+      most == INT64_MAX ? fmt::format("of {} or more", least) : fmt::format("from {} to {}", least, most);
   throw std::invalid_argument(fmt::format("{} takes a whole number {}, not \"{}\"", name, range, digits));
 }
 

@@ -87,9 +87,9 @@ void readListen(Section& listen, Configuration& configuration, const fs::path& h
   listen.read("anonymous", configuration.anonymous, asBool);
   for (const Listener& listener : configuration.listeners) {
     if (!configuration.anonymous || listener.protocol == Protocol::Http || isLoopback(listener.host)) continue;
-    listen.refuse("anonymous", fmt::format("anonymous is refused, as the {} listener on {} is beyond loopback",
-                                           protocolKeys.at(static_cast<std::size_t>(listener.protocol)),
-                                           listener.host));
+    listen.refuse("anonymous",
+                  fmt::format("anonymous is refused, as the {} listener on {} is beyond loopback",
+                              protocolKeys.at(static_cast<std::size_t>(listener.protocol)), listener.host));
   }
 }
 

@@ -65,7 +65,7 @@ struct Bridge {
 
 struct Configuration {
   std::vector<Listener> listeners;
-  bool anonymous = false;  // only with every messaging listener on loopback
+  bool anonymous = false;   // only with every messaging listener on loopback
   std::string socketGroup;  // may use the Unix socket besides its owner; empty for none
   Limits limits;
   Log log;

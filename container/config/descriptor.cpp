@@ -80,7 +80,8 @@ void readOverrides(Section& section, Descriptor::Entry& entry) {
   section.read("attempts", overrides.attempts, asAttempts);
   entry.clearsSelector = section.has("selector") && overrides.selector.empty();
   entry.clearsGroupBy = section.has("group_by") && overrides.groupBy.empty();
-  if (section.has("queue") && section.has("topic")) section.refuse("topic", "a handler has a queue or a topic, not both");
+  if (section.has("queue") && section.has("topic"))
+    section.refuse("topic", "a handler has a queue or a topic, not both");
 }
 
 void readRetry(Section& section, broker::RetryPolicy& retry) {

@@ -96,8 +96,8 @@ std::vector<Handler> resolveHandlers(const std::vector<Declaration>& declared, c
     const std::string place = entry.place.empty() ? "" : entry.place + ": ";
     const auto declaration = std::ranges::find(declared, wanted.use, &Declaration::name);
     if (declaration == declared.end()) {
-      faults.push_back(
-          fmt::format("{}the library declares no handler \"{}\"{}", place, wanted.use, suggestion(wanted.use, classes)));
+      faults.push_back(fmt::format("{}the library declares no handler \"{}\"{}", place, wanted.use,
+                                   suggestion(wanted.use, classes)));
       continue;
     }
     try {

@@ -68,7 +68,7 @@ std::string suggestion(std::string_view word, const std::vector<std::string_view
 // Conversions for Section::read. Each throws std::invalid_argument, saying what is expected.
 bool asBool(const Node& node);
 std::string asText(const Node& node);
-std::string asName(const Node& node);  // not empty
+std::string asName(const Node& node);     // not empty
 std::uint32_t asCount(const Node& node);  // at least 1
 Duration asDuration(const Node& node);
 Duration asPositiveDuration(const Node& node);

@@ -20,13 +20,6 @@ class DeploymentEvents {
   virtual void onRemoved(const std::string& library) = 0;
 };
 
-struct KeptVersion {
-  std::string id;
-  Timestamp deployed;
-  std::uint64_t bytes = 0;
-  bool hasDescriptor = false;
-};
-
 struct DeploymentReport {
   /// Of the files now in deploy/. A failed library may still have an earlier version serving.
   enum class State { Deploying, Running, Failed, Undeployed };
@@ -84,7 +77,7 @@ class Deployer {
 
  private:
   class Implementation;
-  std::shared_ptr<Implementation> implementation_;
+  std::unique_ptr<Implementation> implementation_;
 };
 
 }  // namespace roost::deployment

@@ -7,13 +7,14 @@
 namespace roost::deployment {
 
 struct LibraryFacts {
+  bool exportsEntry = false;
   std::string preload;  // the sanitizer runtime that must be loaded first, or empty
 };
 
 /// Throws std::runtime_error with a plain reason, which calls the file `name`.
 LibraryFacts checkPlugin(const std::filesystem::path& file, const std::string& name);
 
-/// The same for a file in .libs/, which passes if it is whole, or is no library at all.
-void checkDependency(const std::filesystem::path& file, const std::string& name);
+/// The same for a file in .libs/, which passes if it is whole, or is no shared library at all.
+LibraryFacts checkDependency(const std::filesystem::path& file, const std::string& name);
 
 }  // namespace roost::deployment

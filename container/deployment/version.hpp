@@ -18,4 +18,20 @@ struct Version {
 /// The files stay on disk while anything holds this.
 using VersionPointer = std::shared_ptr<const Version>;
 
+struct KeptVersion {
+  std::string id;
+  Timestamp deployed;
+  std::uint64_t bytes = 0;
+  bool hasDescriptor = false;
+};
+
+/// The versions of a library that have served.
+struct History {
+  std::vector<KeptVersion> versions;  // newest first
+  bool undeployed = false;
+
+  /// The id to fall back on, or an empty string.
+  std::string lastGood() const { return undeployed || versions.empty() ? "" : versions.front().id; }
+};
+
 }  // namespace roost::deployment
