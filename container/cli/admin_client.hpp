@@ -3,7 +3,9 @@
 
 #include <boost/json/value.hpp>
 
+#include <chrono>
 #include <filesystem>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -19,7 +21,9 @@ class NotRunning : public std::runtime_error {
 /// Each call throws NotRunning, or std::runtime_error with the `error` of a reply that is not a success.
 class AdminClient {
  public:
-  explicit AdminClient(std::filesystem::path home) : home_(std::move(home)) {}
+  /// With no `patience`, a call waits as long as the work takes.
+  explicit AdminClient(std::filesystem::path home, std::optional<std::chrono::seconds> patience = std::nullopt)
+      : home_(std::move(home)), patience_(patience) {}
 
   boost::json::value get(const std::string& target) const { return call("GET", target, nullptr); }
   boost::json::value post(const std::string& target, const boost::json::value& body = boost::json::object()) const {
@@ -31,6 +35,7 @@ class AdminClient {
 
  private:
   std::filesystem::path home_;
+  std::optional<std::chrono::seconds> patience_;
 };
 
 /// Percent-encodes a path segment or a query value.

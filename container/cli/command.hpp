@@ -50,7 +50,7 @@ class Invocation {
 };
 
 struct Command {
-  /// "send", or "dead list" for one in a group. The group is a command too, with no `run`, declared before it.
+  /// "send", or "dead list" for one in a group. The group is a command too, with no `run`.
   std::string_view name;
   std::string_view summary;
   std::vector<Option> options;
@@ -62,7 +62,7 @@ struct Command {
 
 using Commands = std::vector<Command>;
 
-/// The whole table.
+/// The whole table, in order of name.
 Commands allCommands();
 
 }  // namespace roost::cli

@@ -6,6 +6,8 @@
 #include "deployment/change_watch.hpp"
 #include "deployment/deploy_folder.hpp"
 
+#include <functional>
+
 namespace roost::deployment {
 
 /// What a library's files have become. With neither a version nor an error, they are gone.
