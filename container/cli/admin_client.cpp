@@ -30,8 +30,8 @@ platform::FileDescriptor connectTo(const std::filesystem::path& home) {
     if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return socket;
   }
   if (errno != ENOENT && errno != ECONNREFUSED) platform::throwErrno("cannot reach " + (home / "roost.sock").string());
-  throw NotRunning(fmt::format("no container is running in {}: start one with `roost run`, or name its home with --home",
-                               home.string()));
+  throw NotRunning(fmt::format(
+      "no container is running in {}: start one with `roost run`, or name its home with --home", home.string()));
 }
 
 // A refusal may close the connection before the request is all sent, and is still there to be read.

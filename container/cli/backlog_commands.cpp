@@ -60,7 +60,8 @@ int replayDead(const Invocation& invocation) {
                counted(numberAt(answer, "matched") - skipped, "message"), printable(queue));
   }
   if (skipped == 0) return 0;
-  throw std::runtime_error(fmt::format("{} cannot return: {}", counted(skipped, "message"), textAt(answer, "why_skipped")));
+  throw std::runtime_error(
+      fmt::format("{} cannot return: {}", counted(skipped, "message"), textAt(answer, "why_skipped")));
 }
 
 void printDetails(const Json& group) {

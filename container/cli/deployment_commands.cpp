@@ -19,7 +19,8 @@ constexpr Option handlerArgument{"HANDLER", "", "The handler's name", true};
 std::string libraryOf(const Invocation& invocation) {
   const fs::path given = invocation.text(libraryArgument.name);
   std::string name = given.extension() == ".so" ? given.stem() : given;
-  if (!deployment::isLibraryName(name)) throw std::invalid_argument("\"" + given.string() + "\" is not a library's name");
+  if (!deployment::isLibraryName(name))
+    throw std::invalid_argument("\"" + given.string() + "\" is not a library's name");
   return name;
 }
 
@@ -59,7 +60,8 @@ int deploy(const Invocation& invocation) {
   if (invocation.has(jsonOption.name)) {
     printJson({{"library", source.library}, {"state", "installed"}, {"version", version.id}});
   } else {
-    fmt::print("{} is installed; no container is running, so it deploys at the next start\n", printable(source.library));
+    fmt::print("{} is installed; no container is running, so it deploys at the next start\n",
+               printable(source.library));
   }
   return 0;
 }
@@ -121,7 +123,11 @@ Commands deploymentCommands() {
        {libraryArgument, {yesOption.name, "", "Accepted for scripts; nothing is asked"}},
        {"roost undeploy billing"},
        undeploy},
-      {"history", "List the kept versions of a library", {libraryArgument, jsonOption}, {"roost history billing"}, history},
+      {"history",
+       "List the kept versions of a library",
+       {libraryArgument, jsonOption},
+       {"roost history billing"},
+       history},
       {"rollback",
        "Return a library, its descriptor and its .libs/ to the previous version",
        {libraryArgument, {"--to", "VERSION", "A version from `roost history`, or the start of one"}, jsonOption},

@@ -52,7 +52,8 @@ int set(const Invocation& invocation) {
 
 int erase(const Invocation& invocation) {
   const std::string what = invocation.has("KEY") ? "\"" + invocation.text("KEY") + "\"" : "every key";
-  const std::string group = invocation.has(groupOption.name) ? "group " + invocation.text(groupOption.name) : "no group";
+  const std::string group =
+      invocation.has(groupOption.name) ? "group " + invocation.text(groupOption.name) : "no group";
   confirm(invocation, fmt::format("Delete {} from the state of {} for {}?", what, invocation.text("HANDLER"), group));
   AdminClient(invocation.home()).post("/api/state/delete", addressOf(invocation));
   return 0;
@@ -83,7 +84,8 @@ Commands stateCommands() {
        "Set one value; pause the handler first if the group is busy",
        {handlerArgument,
         {"KEY", "", "The key", true},
-        {"VALUE", "", "A number, true, false or other JSON as `state get --json` prints it; anything else is text", true},
+        {"VALUE", "", "A number, true, false or other JSON as `state get --json` prints it; anything else is text",
+         true},
         groupOption,
         {"--string", "", "Store VALUE as text whatever it looks like"}},
        {"roost state set balance total 1200 --group alice", "roost state set balance zip 10115 --string --group alice"},

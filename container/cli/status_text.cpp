@@ -74,13 +74,11 @@ std::string usage(const Json& status, std::string_view resource) {
 
 void addSummary(Page& page, const Json& status) {
   const Json& totals = memberAt(status, "totals");
-  page.text += fmt::format("Roost {}, pid {}, up {}{}, {}\n{} waiting, {}; {}, {}\n", textAt(status, "version"),
-                           numberAt(status, "pid"), page.age(status, "started"),
-                           flagAt(status, "stopping") ? ", stopping" : "",
-                           counted(numberAt(status, "connections"), "connection"),
-                           counted(numberAt(totals, "depth"), "message"),
-                           counted(numberAt(totals, "dead_letters"), "dead letter"), usage(status, "disk"),
-                           usage(status, "memory"));
+  page.text += fmt::format(
+      "Roost {}, pid {}, up {}{}, {}\n{} waiting, {}; {}, {}\n", textAt(status, "version"), numberAt(status, "pid"),
+      page.age(status, "started"), flagAt(status, "stopping") ? ", stopping" : "",
+      counted(numberAt(status, "connections"), "connection"), counted(numberAt(totals, "depth"), "message"),
+      counted(numberAt(totals, "dead_letters"), "dead letter"), usage(status, "disk"), usage(status, "memory"));
   Cells listeners;
   for (const Json& listener : listAt(status, "listeners")) {
     listeners.push_back(fmt::format("{} {}{}", textAt(listener, "protocol"), textAt(listener, "address"),

@@ -105,6 +105,8 @@ Descriptor::Entry readEntry(const std::string& name, Section& section) {
   section.read("enabled", entry.enabled, asBool);
   section.read("use", handler.use, asName);
   section.read("timeout", handler.timeout, asPositiveDuration);
+  section.read("start_timeout", handler.startTimeout, asPositiveDuration);
+  section.read("idle_timeout", handler.idleTimeout, asPositiveDuration);
   section.read("durable", handler.durable, asBool);
   section.read("renamed_from", handler.renamedFrom, asName);
   section.read("state_ttl", handler.stateTtl, asPositiveDuration);

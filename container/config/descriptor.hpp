@@ -51,6 +51,9 @@ struct Handler {
   std::string groupBy;
   broker::RetryPolicy retry;
   Duration timeout = std::chrono::minutes(5);
+  /// For a constructor or destructor. Unset, it is `timeout` kept between 5 and 30 seconds.
+  std::optional<Duration> startTimeout;
+  Duration idleTimeout = std::chrono::seconds(30);  // a spare instance retires after this
   bool durable = true;
   std::string renamedFrom;
   Duration stateTtl{};  // zero for never

@@ -11,7 +11,7 @@
 namespace roost::config {
 namespace {
 
-constexpr std::uint32_t maxPool = 1024;
+constexpr std::uint32_t maxPool = 4096;
 constexpr std::size_t maxNameBytes = 200;
 
 // The name becomes part of a dead-letter queue's, where these characters would mean a wildcard or a composite.
