@@ -16,7 +16,7 @@ enum class Outcome : std::uint8_t {
   Retry = ROOST_RETRY,    // rollback() or retryAfter(): charge an attempt
   Failed = ROOST_FAILED,  // threw: charge an attempt, and destroy the instance
   Reject = ROOST_REJECT,
-  Unavailable = ROOST_UNAVAILABLE
+  Unavailable = ROOST_UNAVAILABLE  // charge nothing, destroy the instance, and suspend the handler
 };
 
 /// The handler's constructor threw. The text is its reason.

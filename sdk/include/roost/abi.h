@@ -92,7 +92,7 @@ enum {
   ROOST_RETRY,      /* costs an attempt */
   ROOST_FAILED,     /* costs an attempt, and the instance is replaced */
   ROOST_REJECT,     /* a dead letter at once */
-  ROOST_UNAVAILABLE /* costs nothing; the handler is suspended and probed */
+  ROOST_UNAVAILABLE /* costs nothing; the handler is suspended, and probed on a fresh instance */
 };
 
 enum { ROOST_LOG_DEBUG, ROOST_LOG_INFO, ROOST_LOG_WARNING, ROOST_LOG_ERROR };

@@ -1,0 +1,6 @@
+include(${CMAKE_CURRENT_SOURCE_DIR}/../cmake/RoostSoci.cmake)
+if(NOT TARGET Roost::soci)
+  message(FATAL_ERROR "Roost::sql needs SOCI with its SQLite and PostgreSQL backends (Debian: libsoci-dev)")
+endif()
+roost_module(sql PUBLIC roost_sdk Roost::soci)
+add_library(Roost::sql ALIAS roost_sql)

@@ -1,0 +1,42 @@
+// The tables that make a call happen once. roost_calls has a row for each handled message, with the call's effects.
+// roost_settled lists, a batch to a row, those whose messages cannot return; only they are ever deleted. Every member
+// runs inside the caller's transaction.
+#pragma once
+
+#include "sql/database.hpp"
+
+#include <roost/message.hpp>
+
+namespace roost::sql {
+
+class CallRecords {
+ public:
+  static void createTables(soci::session& session);
+
+  explicit CallRecords(Database& database);
+
+  /// Names a message's delivery to a handler, in characters that need no escaping in JSON.
+  static std::string keyOf(const Message& message, std::string_view handler);
+
+  /// False if the call has a record. Waits for a transaction that is still writing one, as that of a killed worker may.
+  bool claim(const std::string& key);
+
+  /// Completes the record just claimed.
+  void store(std::string_view effects);
+
+  /// Of the record that `claim` found. Empty if that was committed before it was complete.
+  std::optional<std::string> effects();
+
+  /// Deletes these calls' records in a later `settle`, once `retention` has passed.
+  void settle(const std::vector<std::string>& keys, Duration retention);
+
+ private:
+  Database& database_;
+  std::string key_;
+  std::string effects_;
+  long long recordedMs_ = 0;
+  soci::statement claim_;
+  soci::statement store_;
+};
+
+}  // namespace roost::sql
