@@ -19,6 +19,7 @@ class Database {
     Upkeep  // no two of these run at once, across all connections
   };
   virtual void begin(Purpose purpose) = 0;
+  virtual void commit() { session_.commit(); }
 
   /// Follows every `begin`, even one that threw. Rolls back what was not committed.
   virtual void end() noexcept = 0;

@@ -40,7 +40,7 @@ void transact(sql::Database& database, Purpose purpose, Work work) {
   const std::unique_ptr<sql::Database, decltype(end)> ending(&database);
   watchingForOutage(database, [&] {
     database.begin(purpose);
-    if (work()) database.session().commit();
+    if (work()) database.commit();
   });
 }
 

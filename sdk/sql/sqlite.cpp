@@ -57,12 +57,13 @@ class Sqlite : public Database {
     session_ << "begin immediate";
   }
 
+  void commit() override {
+    finishStatements();
+    session_.commit();
+  }
+
   void end() noexcept override {
-    // A SELECT that was not read to its end would keep its snapshot, and make the next `begin` fail.
-    for (auto* statement = sqlite_api::sqlite3_next_stmt(connection(), nullptr); statement != nullptr;
-         statement = sqlite_api::sqlite3_next_stmt(connection(), statement)) {
-      sqlite_api::sqlite3_reset(statement);
-    }
+    finishStatements();
     if (canCommit()) sqlite_api::sqlite3_exec(connection(), "rollback", nullptr, nullptr, nullptr);
     turns_.unlock();
   }
@@ -89,6 +90,15 @@ class Sqlite : public Database {
  private:
   sqlite_api::sqlite3* connection() {
     return static_cast<soci::sqlite3_session_backend*>(session_.get_backend())->conn_;
+  }
+
+  // A prepared statement that was not read to its end would make the commit or the next `begin` fail. Those with no
+  // text are SQLite's own.
+  void finishStatements() {
+    using namespace sqlite_api;
+    for (sqlite3_stmt* each = nullptr; (each = sqlite3_next_stmt(connection(), each)) != nullptr;) {
+      if (sqlite3_stmt_busy(each) != 0 && sqlite3_sql(each) != nullptr) sqlite3_reset(each);
+    }
   }
 
   Turns& turns_;

@@ -34,7 +34,8 @@ namespace detail {
 }
 
 [[gnu::visibility("hidden")]] inline const roost_plugin* describePlugin() {
-  static const roost_plugin plugin{sizeof plugin, ROOST_ABI_VERSION, registeredHandlers().size(), registeredHandlers().data()};
+  static const roost_plugin plugin{sizeof plugin, ROOST_ABI_VERSION, registeredHandlers().size(),
+                                   registeredHandlers().data()};
   return &plugin;
 }
 

@@ -1,0 +1,27 @@
+# The SDK without the container, as FetchContent gets it. Roost::sdk needs nothing; each other library is offered if
+# this machine has what it needs, and is compiled only if something links it.
+include(${CMAKE_CURRENT_LIST_DIR}/RoostDependencies.cmake)
+
+set(folders sdk/wire)
+if(Boost_FOUND AND TARGET Boost::json AND OpenSSL_FOUND AND ZLIB_FOUND AND tomlplusplus_FOUND)
+  list(APPEND folders sdk/json sdk/openwire sdk/client)
+else()
+  message(STATUS "Roost::client is left out: it needs Boost 1.81 with JSON, OpenSSL, zlib and toml++")
+endif()
+if(Boost_FOUND AND pegtl_FOUND)
+  list(APPEND folders container/selector container/broker container/host container/harness)
+else()
+  message(STATUS "Roost::testing is left out: it needs the headers of Boost 1.81 and PEGTL")
+endif()
+if(TARGET Roost::soci)
+  list(APPEND folders sdk/sql)
+else()
+  message(STATUS "Roost::sql is left out: it needs SOCI with its SQLite and PostgreSQL backends")
+endif()
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(on_demand EXCLUDE_FROM_ALL)
+endif()
+foreach(folder IN LISTS folders)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/${folder} ${on_demand})
+endforeach()
