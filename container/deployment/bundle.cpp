@@ -103,18 +103,27 @@ void Bundle::copyTo(const fs::path& target) const {
   }
 }
 
-Version Bundle::check(const fs::path& shownFolder) const {
-  const auto shown = [&](const fs::path& file) { return (shownFolder / file.lexically_relative(folder)).string(); };
+Version Bundle::check() const {
+  const auto shown = [&](const fs::path& file) { return ("deploy" / file.lexically_relative(folder)).string(); };
   Version version{.library = library, .id = hash(), .file = fs::absolute(libraryFile())};
-  version.preload = checkPlugin(libraryFile(), shown(libraryFile())).preload;
+  std::vector<std::string> faults;
   for (const fs::path& entry : entries()) {
-    if (entry == descriptorFile()) {
-      version.descriptor = config::parseDescriptor(platform::readFile(entry), shown(entry));
-    } else if (entry != libraryFile() && fs::is_regular_file(entry)) {
-      const LibraryFacts facts = checkDependency(entry, shown(entry));
-      if (version.preload.empty()) version.preload = facts.preload;
+    try {
+      if (entry == libraryFile()) {
+        version.preload = checkPlugin(entry, shown(entry)).preload;
+      } else if (entry == descriptorFile()) {
+        version.descriptor = config::parseDescriptor(platform::readFile(entry), shown(entry));
+      } else if (fs::is_regular_file(entry)) {
+        const LibraryFacts facts = checkDependency(entry, shown(entry));
+        if (version.preload.empty()) version.preload = facts.preload;
+      }
+    } catch (const config::Error& error) {
+      faults.insert(faults.end(), error.faults().begin(), error.faults().end());
+    } catch (const std::runtime_error& error) {
+      faults.emplace_back(error.what());
     }
   }
+  if (!faults.empty()) throw config::Error(std::move(faults));
   return version;
 }
 

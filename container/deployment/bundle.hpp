@@ -34,8 +34,8 @@ struct Bundle {
   /// Into an existing folder, whose permissions the copied folders take. Its group can read the copies.
   void copyTo(const std::filesystem::path& target) const;
 
-  /// Checks the files. Errors name them as if they stood in `shownFolder`.
-  Version check(const std::filesystem::path& shownFolder = "deploy") const;
+  /// Throws config::Error with every fault, naming the files as if they stood in deploy/.
+  Version check() const;
 };
 
 }  // namespace roost::deployment

@@ -1,5 +1,6 @@
 #include "deployment/deploy_folder.hpp"
 
+#include "platform/clock.hpp"
 #include "platform/files.hpp"
 
 #include <fcntl.h>
@@ -8,6 +9,19 @@
 namespace roost::deployment {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+// A folder that another operator made may be theirs alone to empty, but whoever writes to deploy/ can move it aside.
+void discard(const fs::path& path) {
+  std::error_code refused;
+  fs::remove_all(path, refused);
+  if (!refused) return;
+  const auto time = platform::wallTime().time_since_epoch().count();
+  fs::rename(path, path.parent_path() / (".discarded-" + std::to_string(time) + "-" + path.filename().string()));
+}
+
+}  // namespace
 
 DeployFolder::DeployFolder(const fs::path& home) : path_(fs::absolute(home) / "deploy") {
   if (!fs::is_directory(path_)) {
@@ -48,7 +62,7 @@ void DeployFolder::install(const Bundle& source, Leftovers leftovers) const {
       const fs::path from = (staged.*part)();
       const fs::path to = (target.*part)();
       const bool isGiven = fs::exists(from);
-      if (isGiven ? fs::is_directory(from) : leftovers == Leftovers::Remove) fs::remove_all(to);
+      if (isGiven ? fs::is_directory(from) : leftovers == Leftovers::Remove) discard(to);
       if (isGiven) fs::rename(from, to);
     }
   } catch (const std::exception&) {
@@ -64,7 +78,7 @@ void DeployFolder::remove(const std::string& library) const {
   const platform::FileDescriptor held = lock(LOCK_EX);
   const Bundle target = bundle(library);
   for (const fs::path& part : {target.libraryFile(), target.descriptorFile(), target.dependencyFolder()}) {
-    fs::remove_all(part);
+    discard(part);
   }
   platform::syncPath(path_);
 }

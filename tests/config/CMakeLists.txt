@@ -1,0 +1,1 @@
+roost_test(config roost_config)

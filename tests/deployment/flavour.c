@@ -1,0 +1,1 @@
+const char* flavour(void) { return FLAVOUR; }
