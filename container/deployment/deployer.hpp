@@ -7,6 +7,10 @@
 
 namespace roost::deployment {
 
+class FileThread;
+struct Files;
+struct Finding;
+
 class DeploymentEvents {
  public:
   virtual ~DeploymentEvents() = default;
@@ -76,8 +80,38 @@ class Deployer {
   void backup(const std::filesystem::path& otherHome, std::function<void(const std::string& error)> done);
 
  private:
-  class Implementation;
-  std::unique_ptr<Implementation> implementation_;
+  using Done = std::function<void(const std::string& error)>;
+
+  struct Library {
+    DeploymentReport report;
+    VersionPointer candidate;  // offered and not yet answered
+    std::string currentId;     // of the files in deploy/; empty if they failed the checks
+    bool isRestoring = false;
+    Duration restoreDelay = std::chrono::seconds(1);
+    platform::EventLoop::Handle restoreTimer;
+    std::vector<std::function<void(const DeploymentReport&)>> waiting;
+
+    bool needsRestoring() const { return report.version.empty() && !candidate; }
+  };
+
+  void post(std::function<void()> callback);
+  void inBackground(std::function<void(Files&)> work, Done done);
+  Library* find(const std::string& name);
+  void onFinding(const Finding& finding);
+  void offer(Library& library, const VersionPointer& version);
+  void conclude(Library& library, const std::string& failedId = {});
+  void answerWaiting(Library& library);
+  void restore(Library& library, const std::string& id);
+  void remove(Library& library);
+
+  platform::EventLoop& loop_;
+  DeploymentEvents& events_;
+  std::map<std::string, Library> libraries_;
+  std::map<std::string, History> histories_;  // a copy of the archive's
+  bool hasScanned_ = false;
+  mutable bool hasStarted_ = false;
+  std::shared_ptr<bool> alive_ = std::make_shared<bool>();
+  std::unique_ptr<FileThread> thread_;  // last, as it posts from its start to its end
 };
 
 }  // namespace roost::deployment

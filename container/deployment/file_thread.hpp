@@ -8,17 +8,18 @@
 
 namespace roost::deployment {
 
+/// What a task may use.
+struct Files {
+  DeployFolder folder;
+  Archive archive;
+  Scanner scanner;
+
+  Files(const std::filesystem::path& home, Scanner::Report report)
+      : folder(home), archive(home), scanner(folder, archive, std::move(report)) {}
+};
+
 class FileThread {
  public:
-  /// What a task may use.
-  struct Files {
-    DeployFolder folder;
-    Archive archive;
-    Scanner scanner;
-
-    Files(const std::filesystem::path& home, Scanner::Report report)
-        : folder(home), archive(home), scanner(folder, archive, std::move(report)) {}
-  };
   using Task = std::function<void(Files&)>;
 
   /// `report` is called on the new thread. `prepare` is called before that starts.
