@@ -1,1 +1,1 @@
-roost_module(providers PUBLIC roost_runtime roost_broker)
+roost_module(providers PUBLIC roost_runtime roost_broker PRIVATE roost_selector)

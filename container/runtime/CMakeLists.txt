@@ -1,1 +1,1 @@
-roost_module(runtime PUBLIC roost_platform roost_deployment)
+roost_module(runtime PUBLIC roost_platform roost_deployment PRIVATE roost_ipc roost_host roost_worker)

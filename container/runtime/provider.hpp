@@ -57,6 +57,7 @@ struct Effects {
   std::span<const std::string_view> sends;  // stamped envelopes that name their destinations
   std::string_view group;
   std::span<const GroupChange> changes;
+  std::string_view receipt;  // if any, for FeedEvents::onSettled
 };
 
 struct CommitResult {
@@ -65,7 +66,8 @@ struct CommitResult {
     Taken,
     Busy,    // nothing was done; try again after FeedEvents::onRoom, which comes soon
     Full,    // the same, but it may last; `reason` says why
-    Refused  // it can never commit, for `reason`; the delivery is still outstanding
+    Failed,  // nothing was done, for `reason`, which costs an attempt
+    Refused  // the same, and no attempt would do better
   };
   Status status = Status::Taken;
   std::string reason;
@@ -79,6 +81,9 @@ class FeedEvents {
   /// The views are valid for this call, which may use Feed::setWindow, hold, stateVersion and readState only.
   virtual void onDelivery(const Delivery& delivery) = 0;
   virtual void onRoom() = 0;
+
+  /// The commit that carried this receipt is durable, so its message cannot return.
+  virtual void onSettled(std::string_view receipt) = 0;
 
   /// The feed has ended and taken back its deliveries, so its tags are now ignored. The runtime subscribes again.
   virtual void onClosed(std::string_view reason) = 0;

@@ -4,27 +4,10 @@
 
 #include "deployment/deployer.hpp"
 #include "platform/event_loop.hpp"
-#include "runtime/provider.hpp"
+#include "runtime/options.hpp"
 #include "runtime/status.hpp"
 
-#include <filesystem>
-#include <map>
-
 namespace roost::runtime {
-
-/// The provider of a handler whose descriptor names none.
-inline constexpr std::string_view embeddedProvider = "embedded";
-
-struct Options {
-  std::filesystem::path home;
-  Duration drainTimeout = std::chrono::seconds(30);
-
-  /// By name. They outlive the runtime.
-  std::map<std::string, Provider*, std::less<>> providers;
-
-  /// Asked when a handler is bound; whoever calls Runtime::setPaused remembers the answer across restarts.
-  std::function<bool(std::string_view handler)> isPaused;
-};
 
 class Runtime {
  public:

@@ -1,0 +1,1 @@
+roost_module(ipc PUBLIC roost_platform)

@@ -1,0 +1,120 @@
+#include "ipc/records.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace roost::ipc {
+namespace {
+
+struct DeliveryHeader {
+  DeliveryId id;
+  std::uint32_t lane;
+  std::uint32_t deliveryCount;
+  std::uint32_t groupSize;
+  std::uint32_t stateSize;
+  std::uint32_t destinationSize;
+  std::uint16_t destinationKind;
+  LaneStep step;
+  std::uint8_t unused;
+};
+
+struct ResultHeader {
+  DeliveryId id;
+  std::int64_t durationNs;
+  std::int64_t delayMs;  // negative for none
+  std::uint32_t receiptSize;
+  std::uint16_t messageIdSize;
+  std::uint8_t traceparentSize;
+  std::uint8_t kindAndInterrupted;
+  std::uint64_t checksum;
+};
+static_assert(std::has_unique_object_representations_v<DeliveryHeader> &&
+              std::has_unique_object_representations_v<ResultHeader>);
+
+constexpr std::uint8_t interruptedBit = 0x80;
+
+[[gnu::always_inline]] inline std::string_view take(std::string_view& record, std::size_t size) {
+  if (size > record.size()) throw Corruption("a record ends early");
+  const std::string_view front(record.data(), size);
+  record.remove_prefix(size);
+  return front;
+}
+
+template <class Header>
+Header takeHeader(std::string_view& record) {
+  Header header;
+  std::memcpy(&header, take(record, sizeof header).data(), sizeof header);
+  return header;
+}
+
+std::uint64_t checksum(const ResultHeader& header, const Result& result) {
+  std::uint64_t sum = XXH3_64bits(&header, offsetof(ResultHeader, checksum));
+  for (const std::string_view part : {result.body, result.receipt, result.messageId, result.traceparent}) {
+    if (!part.empty()) sum = std::rotl(sum, 1) ^ XXH3_64bits(part.data(), part.size());
+  }
+  return sum;
+}
+
+}  // namespace
+
+void write(RingWriter& ring, const Delivery& delivery) {
+  const DeliveryHeader header{delivery.id,
+                              delivery.lane,
+                              delivery.deliveryCount,
+                              static_cast<std::uint32_t>(delivery.group.size()),
+                              static_cast<std::uint32_t>(delivery.state.size()),
+                              static_cast<std::uint32_t>(delivery.destination.name.size),
+                              static_cast<std::uint16_t>(delivery.destination.kind),
+                              delivery.step,
+                              0};
+  ring.write(
+      {bytesOf(header), detail::view(delivery.destination.name), delivery.group, delivery.state, delivery.envelope});
+}
+
+Delivery readDelivery(std::string_view record) {
+  const auto header = takeHeader<DeliveryHeader>(record);
+  return {header.id,
+          header.lane,
+          header.step,
+          header.deliveryCount,
+          {header.destinationKind, detail::borrow(take(record, header.destinationSize))},
+          take(record, header.groupSize),
+          take(record, header.stateSize),
+          record};
+}
+
+void write(RingWriter& ring, const Result& result) {
+  if (result.traceparent.size() > UINT8_MAX) {
+    Result untraced = result;  // no valid one is that long
+    untraced.traceparent = {};
+    return write(ring, untraced);
+  }
+  ResultHeader header{result.id,
+                      result.duration.count(),
+                      result.delay ? result.delay->count() : -1,
+                      static_cast<std::uint32_t>(result.receipt.size()),
+                      static_cast<std::uint16_t>(result.messageId.size()),
+                      static_cast<std::uint8_t>(result.traceparent.size()),
+                      static_cast<std::uint8_t>(std::uint8_t(result.kind) | (result.interrupted ? interruptedBit : 0)),
+                      0};
+  header.checksum = checksum(header, result);
+  ring.write({bytesOf(header), result.receipt, result.messageId, result.traceparent, result.body});
+}
+
+Result readResult(std::string_view record) {
+  const auto header = takeHeader<ResultHeader>(record);
+  Result result{.id = header.id,
+                .kind = static_cast<Result::Kind>(header.kindAndInterrupted & ~interruptedBit),
+                .interrupted = (header.kindAndInterrupted & interruptedBit) != 0,
+                .duration = std::chrono::nanoseconds(header.durationNs)};
+  if (header.delayMs >= 0) result.delay = Duration(header.delayMs);
+  result.receipt = take(record, header.receiptSize);
+  result.messageId = take(record, header.messageIdSize);
+  result.traceparent = take(record, header.traceparentSize);
+  result.body = record;
+  if (header.checksum != checksum(header, result)) throw Corruption("a result fails its checksum");
+  if (result.kind > Result::Kind::Returned || header.durationNs < 0) throw Corruption("a result makes no sense");
+  return result;
+}
+
+}  // namespace roost::ipc

@@ -1,0 +1,74 @@
+#include "runtime/ledger.hpp"
+
+#include <algorithm>
+#include <cassert>
+
+namespace roost::runtime {
+
+ipc::DeliveryId Ledger::add(DeliveryTag tag, std::uint32_t laneNumber, std::size_t bytes) {
+  if (free_.empty()) {
+    assert(entries_.size() < (1 << indexBits));
+    free_.push_back(static_cast<std::uint32_t>(entries_.size()));
+    entries_.emplace_back();
+  }
+  const std::uint32_t index = free_.back();
+  free_.pop_back();
+  const auto id = static_cast<ipc::DeliveryId>(++serial_ << indexBits | index);
+  entries_[index] = {.id = id, .tag = tag, .lane = laneNumber, .bytes = static_cast<std::uint32_t>(bytes)};
+  if (laneNumber != 0) {
+    Lane& joined = lane(laneNumber);
+    (joined.isEmpty() ? joined.first : entries_[joined.last].next) = index;
+    joined.last = index;
+    joined.wasCut = false;
+  }
+  ++outstanding_;
+  bytes_ += entries_[index].bytes;
+  return id;
+}
+
+std::vector<DeliveryTag> Ledger::cutBehind(Entry& entry) {
+  std::vector<DeliveryTag> tags;
+  if (entry.lane == 0) return tags;
+  for (std::uint32_t index = std::exchange(entry.next, noEntry); index != noEntry; index = entries_[index].next) {
+    entries_[index].cancelled = true;
+    --outstanding_;
+    tags.push_back(entries_[index].tag);
+  }
+  lanes_[entry.lane].last = indexOf(entry.id);
+  lanes_[entry.lane].wasCut = true;
+  return tags;
+}
+
+void Ledger::cancelAll() {
+  for (Entry& entry : entries_) entry.cancelled = true;
+  lanes_.clear();
+  outstanding_ = 0;
+}
+
+void Ledger::remove(Entry& entry) {
+  if (!entry.cancelled) {
+    --outstanding_;
+    if (entry.lane != 0) unlink(entry);
+  }
+  bytes_ -= entry.bytes;
+  free_.push_back(indexOf(std::exchange(entry.id, ipc::DeliveryId::None)));
+}
+
+void Ledger::unlink(const Entry& entry) {
+  Lane& left = lanes_[entry.lane];
+  std::uint32_t* link = &left.first;
+  std::uint32_t before = noEntry;
+  while (*link != indexOf(entry.id)) link = &entries_[before = *link].next;
+  *link = entry.next;
+  if (entry.next == noEntry) left.last = before;
+}
+
+std::vector<Ledger::Entry> Ledger::outstanding() const {
+  std::vector<Entry> found;
+  std::ranges::copy_if(entries_, std::back_inserter(found),
+                       [](const Entry& entry) { return entry.id != ipc::DeliveryId::None && !entry.cancelled; });
+  std::ranges::sort(found, {}, &Entry::id);
+  return found;
+}
+
+}  // namespace roost::runtime

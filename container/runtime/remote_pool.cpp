@@ -1,0 +1,145 @@
+#include "runtime/remote_pool.hpp"
+
+namespace roost::runtime {
+
+RemotePool::RemotePool(int memory, std::size_t offset, std::uint32_t instances)
+    : channel_(memory, offset, instances, ipc::Channel::Side::Container),
+      deliveries_(channel_.deliveries()),
+      results_(channel_.results()),
+      tasks_(instances) {}
+
+void RemotePool::deliver(const Delivery& delivery, const Feed& feed) {
+  ipc::Delivery record{.deliveryCount = delivery.deliveryCount,
+                       .destination = delivery.destination,
+                       .group = delivery.group,
+                       .envelope = delivery.envelope};
+  if (delivery.lane != 0) {
+    Ledger::Lane& lane = ledger_.lane(delivery.lane);
+    if (lane.isEmpty()) {
+      record.step = startLane(lane, delivery, feed);
+      record.state = state_;
+    } else if (lane.wasCut) {
+      record.step = ipc::LaneStep::Resumes;
+    }
+    record.lane = lane.numberInWorker;
+  }
+  record.id = ledger_.add(delivery.tag, delivery.lane, delivery.envelope.size() + record.state.size());
+  ipc::write(deliveries_, record);
+  ++deliveryCount_;
+  unflushed_ = true;
+}
+
+ipc::LaneStep RemotePool::startLane(Ledger::Lane& lane, const Delivery& delivery, const Feed& feed) {
+  lane.group = delivery.group;
+  state_.clear();
+  if (!keptStates_.isEmpty()) {
+    lane.numberInWorker = keptStates_.reuse(delivery.group, feed.stateVersion(delivery.group));
+    if (lane.numberInWorker != 0) return ipc::LaneStep::StartsKept;
+  }
+  feed.readState(delivery.group, state_);
+  lane.numberInWorker = state_.size() >= KeptStates::worthKeepingBytes ? keptStates_.claim(delivery.group) : 0;
+  if (lane.numberInWorker == 0) lane.numberInWorker = KeptStates::lanes + delivery.lane;
+  return ipc::LaneStep::Starts;
+}
+
+void RemotePool::deliverReceipt(std::string_view receipt) {
+  ipc::write(deliveries_, ipc::Delivery{.envelope = receipt});
+  ++deliveryCount_;
+  unflushed_ = true;
+}
+
+void RemotePool::publish() {
+  unflushed_ = false;  // should the next line throw, the worker is beyond use
+  channel_.orders().deliveryCount.store(deliveryCount_, std::memory_order_relaxed);
+  if (deliveries_.publish() && !channel_.reports().instanceBell.ring()) channel_.reports().managerBell.ring();
+  unflushed_ = deliveries_.hasBacklog();
+}
+
+const ipc::Result* RemotePool::peekResult() {
+  if (!result_ && results_.read(record_)) result_ = ipc::readResult(record_);
+  return result_ ? &*result_ : nullptr;
+}
+
+void RemotePool::releaseResults() {
+  if (std::exchange(sleeping_, false)) {
+    channel_.reports().containerSleep.store(ipc::ContainerSleep::Awake, std::memory_order_relaxed);
+  }
+  results_.release();
+  channel_.reports().roomBell.ring();
+  if (ledger_.isEmpty()) {
+    ipc::trim(record_);
+    ipc::trim(state_);
+  }
+}
+
+void RemotePool::forget(Ledger::Entry& entry, const Feed* feed) {
+  const std::uint32_t laneNumber = entry.cancelled ? 0 : entry.lane;
+  ledger_.remove(entry);
+  if (laneNumber == 0) return;
+  const Ledger::Lane& lane = ledger_.lane(laneNumber);
+  if (lane.isEmpty() && lane.numberInWorker <= KeptStates::lanes) {
+    keptStates_.park(lane.numberInWorker, lane.wasCut ? 0 : feed->stateVersion(lane.group));
+  }
+}
+
+void RemotePool::cancelAll() {
+  ledger_.cancelAll();
+  keptStates_ = {};
+  recall();
+}
+
+bool RemotePool::prepareToSleep(ipc::ContainerSleep depth) {
+  sleeping_ = true;
+  channel_.reports().containerSleep.store(depth);
+  if (depth == ipc::ContainerSleep::Asleep && results_.hasBytes()) return false;
+  return !deliveries_.hasBacklog() || deliveries_.room() == 0;
+}
+
+void RemotePool::recall() {
+  channel_.orders().recalls.fetch_add(1);
+  channel_.reports().managerBell.ringAnyway();
+}
+
+void RemotePool::setClosed(bool closed) {
+  if (std::exchange(closed_, closed) == closed) return;
+  channel_.orders().closed = closed;
+  if (closed && !ledger_.isEmpty()) recall();
+}
+
+void RemotePool::requestStop() {
+  channel_.orders().stopRequested = 1;
+  channel_.reports().stopBell.ringAnyway();
+}
+
+void RemotePool::look(platform::Instant now) {
+  for (Task* task = tasks_.data(); const ipc::Slot& slot : channel_.slots()) {
+    const ipc::Activity activity = slot.activity.load(std::memory_order_acquire);
+    const std::uint64_t number = slot.task.load(std::memory_order_relaxed);
+    if (activity != task->activity || number != task->number) *task = {activity, number, slot.thread, now};
+    ++task;
+  }
+}
+
+std::uint32_t RemotePool::instanceCount() const {
+  return std::ranges::count_if(channel_.slots(), [](const ipc::Slot& slot) { return slot.hasInstance != 0; });
+}
+
+std::uint32_t RemotePool::busyCount() const {
+  return std::ranges::count_if(channel_.slots(),
+                               [](const ipc::Slot& slot) { return slot.activity == ipc::Activity::Calling; });
+}
+
+std::vector<std::pair<std::string, std::uint64_t>> RemotePool::counters() const {
+  std::vector<std::pair<std::string, std::uint64_t>> found;
+  const ipc::Reports& reports = channel_.reports();
+  const std::size_t count = isIntact() ? std::min<std::size_t>(reports.counterCount, reports.counters.size()) : 0;
+  for (const ipc::Counter& counter : std::span(reports.counters).first(count)) {
+    std::string name(counter.name.data(), counter.name.size());
+    name.erase(std::ranges::find(name, '\0'), name.end());
+    const auto isPrintable = [](char character) { return character > ' ' && character <= '~'; };
+    if (!name.empty() && std::ranges::all_of(name, isPrintable)) found.emplace_back(std::move(name), counter.value);
+  }
+  return found;
+}
+
+}  // namespace roost::runtime

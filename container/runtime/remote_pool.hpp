@@ -1,0 +1,100 @@
+// The container's end of one pool in a worker: sends it deliveries, reads its results, and watches its threads.
+// Broker thread only. Members that read shared memory throw ipc::Corruption.
+#pragma once
+
+#include "ipc/channel.hpp"
+#include "platform/clock.hpp"
+#include "runtime/kept_states.hpp"
+#include "runtime/ledger.hpp"
+
+namespace roost::runtime {
+
+/// What one thread of a pool is doing.
+struct Task {
+  ipc::Activity activity = ipc::Activity::Idle;
+  std::uint64_t number = 0;
+  int thread = 0;
+  platform::Instant seenSince;  // it began no later
+
+  ipc::DeliveryId delivery() const { return static_cast<ipc::DeliveryId>(number); }
+  bool runsPluginCode() const { return activity != ipc::Activity::Idle && activity != ipc::Activity::Publishing; }
+};
+
+class RemotePool {
+ public:
+  RemotePool(int memory, std::size_t offset, std::uint32_t instances);
+
+  Ledger& ledger() { return ledger_; }
+  const Ledger& ledger() const { return ledger_; }
+
+  void deliver(const Delivery& delivery, const Feed& feed);
+  void deliverReceipt(std::string_view receipt);
+
+  /// Whether it should be sent nothing more for now.
+  bool isCongested() const {
+    return deliveries_.hasBacklog() || (ledger_.bytes() > maxReadAheadBytes && ledger_.outstandingCount() >= size());
+  }
+
+  /// Shows the worker what has been delivered, and wakes it if need be.
+  void flush() {
+    if (unflushed_) publish();
+  }
+
+  /// The next result, or null. It stays the next until `popResult`.
+  const ipc::Result* peekResult();
+  void popResult() { result_.reset(); }
+
+  /// Gives the worker the room of the results read.
+  void releaseResults();
+
+  /// Removes an entry that the feed no longer has outstanding.
+  void forget(Ledger::Entry& entry, const Feed* feed);
+
+  /// The feed has gone, with all that was outstanding.
+  void cancelAll();
+
+  /// Says how deeply the container will sleep. Returns false if it should not, as there is work.
+  bool prepareToSleep(ipc::ContainerSleep depth);
+
+  /// Asks for the deliveries that have not started.
+  void recall();
+
+  /// While it is closed, no call starts.
+  void setClosed(bool closed);
+  void requestStop();
+
+  /// Brings `tasks` up to date.
+  void look(platform::Instant now);
+  std::span<const Task> tasks() const { return tasks_; }
+  bool isIntact() const { return channel_.guardsHold(); }
+
+  std::uint32_t size() const { return static_cast<std::uint32_t>(tasks_.size()); }
+  std::uint32_t instanceCount() const;
+  std::uint32_t busyCount() const;
+  std::vector<std::pair<std::string, std::uint64_t>> counters() const;
+
+  /// Why the latest constructor threw; empty once one has succeeded.
+  std::string constructorError;
+
+ private:
+  static constexpr std::size_t maxReadAheadBytes = 8 << 20;
+
+  ipc::LaneStep startLane(Ledger::Lane& lane, const Delivery& delivery, const Feed& feed);
+  void publish();
+
+  ipc::Channel channel_;
+  ipc::RingWriter deliveries_;
+  ipc::RingReader results_;
+  Ledger ledger_;
+  KeptStates keptStates_;
+  std::string state_;
+  std::string record_;
+  std::optional<ipc::Result> result_;  // views into record_
+  std::vector<Task> tasks_;
+  std::uint64_t deliveryCount_ = 0;
+  bool unflushed_ = false;
+  bool closed_ = false;
+  bool sleeping_ = false;
+};
+
+}  // namespace roost::runtime
