@@ -30,17 +30,6 @@ bool takeLastNumber(std::string_view& id, std::int64_t& number) {
   return true;
 }
 
-std::string_view formatMessageId(const MessageId& id, std::string& text) {
-  if (!id.textView.empty() || id.producer.connection.empty()) return id.textView;
-  std::array<char, 3 * 21> numbers;
-  char* end = numbers.data();
-  for (const std::int64_t number : {id.producer.session, id.producer.value, id.producerSequence}) {
-    *end++ = ':';
-    end = std::to_chars(end, end + 20, number).ptr;
-  }
-  return text.append(id.producer.connection).append(numbers.data(), std::size_t(end - numbers.data()));
-}
-
 std::int64_t readDelay(const Field& field) {
   constexpr std::int64_t longestMs = std::chrono::duration_cast<Duration>(std::chrono::years(1000)).count();
   const auto delayMs = field.value.as<std::int64_t>();
@@ -148,6 +137,17 @@ MessageId parseMessageId(std::string_view id) {
   }
   // Java compares ids by producer and sequence, so the producer has to be as unique as the id.
   return {.textView = id, .producer = {.connection = id}};
+}
+
+std::string_view formatMessageId(const MessageId& id, std::string& text) {
+  if (!id.textView.empty() || id.producer.connection.empty()) return id.textView;
+  std::array<char, 3 * 21> numbers;
+  char* end = numbers.data();
+  for (const std::int64_t number : {id.producer.session, id.producer.value, id.producerSequence}) {
+    *end++ = ':';
+    end = std::to_chars(end, end + 20, number).ptr;
+  }
+  return text.append(id.producer.connection).append(numbers.data(), std::size_t(end - numbers.data()));
 }
 
 roost_message MessageConverter::fromSend(const Message& message) {

@@ -19,6 +19,9 @@ inline constexpr std::string_view objectTypeProperty = "roostObjectType";
 /// The result borrows from `id`.
 MessageId parseMessageId(std::string_view id);
 
+/// The id as JMS shows it: the text view, or else what this appends to `text`.
+std::string_view formatMessageId(const MessageId& id, std::string& text);
+
 /// Each result borrows from its argument and from the converter, until the converter's next call. A FormatError from
 /// here is about that message alone: the connection can go on.
 class MessageConverter {
