@@ -1,1 +1,1 @@
-roost_module(protocols PUBLIC roost_broker)
+roost_module(protocols PUBLIC roost_broker PRIVATE roost_openwire roost_json)

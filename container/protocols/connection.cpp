@@ -1,0 +1,414 @@
+#include "protocols/connection.hpp"
+
+#include "wire/envelope.hpp"
+
+namespace roost::protocols {
+namespace {
+
+using namespace std::chrono_literals;
+using broker::Refusal;
+using Seen = RemoteConsumer::Seen;
+using Status = broker::CommitResult::Status;
+
+constexpr std::size_t congestedBytes = 256 << 10;       // of output; deliveries pause
+constexpr std::size_t maxReplyBytes = 4 << 20;          // of replies not yet taken; input pauses
+constexpr std::size_t maxNoticeBytes = 64 << 20;        // of replies and notices; the connection ends
+constexpr std::size_t maxHeldProducerBytes = 16 << 20;  // of held sends, where no acknowledgement can be behind them
+constexpr std::size_t maxCount = 100'000;               // of consumers, of producers, of transactions
+constexpr Duration maxStandstill = 30s;
+
+std::string spell(Duration duration) {
+  return duration % 1s == 0s ? std::to_string(duration / 1s) + " s" : std::to_string(duration.count()) + " ms";
+}
+
+}  // namespace
+
+Connection::Connection(Directory& directory, Link& link, std::string name)
+    : directory_(directory), link_(link), name_(std::move(name)), held_(directory), outbox_(directory.broker) {
+  unconnectedSince_ = lastInput_ = lastOutput_ = lastProgress_ = now();
+  deadline_ = now() + directory.timeouts.handshake;
+}
+
+Connection::~Connection() {
+  releaseWork(Seen::Counted);
+  client_.reset();
+}
+
+// ---- Input
+
+void Connection::receive(std::string_view bytes) {
+  lastInput_ = now();
+  if (!closing_) proceed(bytes);
+}
+
+void Connection::endOfInput() {
+  inputEnded_ = true;
+  keepAlive({}, {});
+  proceed();
+}
+
+void Connection::proceed(std::string_view fresh) {
+  if (ending_ || std::exchange(proceeding_, true)) return;
+  const bool wantedInput = wantsInput();
+  hasWork_ = false;
+  for (const auto& chore : std::exchange(chores_, {})) chore();
+  if (std::exchange(hasRoom_, false)) {
+    stalled_ = false;
+    retryHeld();
+  }
+  const bool buffered = !input_.empty();
+  std::string_view input = buffered ? std::string_view(input_.append(fresh)) : fresh;
+  handleFrames(input);
+  if (input.empty() || closing_) {
+    recycle(input_);
+  } else if (buffered) {
+    input_.erase(0, input_.size() - input.size());
+  } else {
+    input_ = input;
+  }
+  recycle(envelope_);
+  proceeding_ = false;
+  if (wantsInput() == wantedInput) return;
+  lastInput_ = now();  // the client is not silent while nobody listens
+  checkBy(now() + maxStandstill);
+  link_.wake();
+}
+
+void Connection::handleFrames(std::string_view& input) {
+  const std::size_t size = input.size();
+  while (true) {
+    while (barrier_ && isSettled()) std::exchange(barrier_, {})();
+    if (!takesFrames()) break;
+    try {
+      if (const std::size_t frameSize = input.empty() ? 0 : measure(input)) {
+        stalled_ = handle(input.substr(0, frameSize)) == Outcome::Retry;
+        if (!stalled_) input.remove_prefix(frameSize);
+      } else if (inputEnded_) {
+        end({input.empty() ? "the client closed the connection" : "the connection ended inside a frame",
+             input.empty()});
+      } else {
+        break;
+      }
+    } catch (const FormatError& error) {
+      fail(error.what());
+    }
+  }
+  if (input.size() != size) lastProgress_ = now();
+}
+
+bool Connection::takesFrames() const { return !closing_ && !stalled_ && !login_ && !barrier_ && !isOverloaded(); }
+
+bool Connection::isOverloaded() const {
+  if (outbox_.backlogBytes() > maxReplyBytes) return true;
+  if (held_.empty()) return false;
+  // The acknowledgements that would make room may be behind the sends, so a consumer's connection is read further.
+  const broker::Limits& limits = directory_.broker.limits();
+  return held_.bytes() > (consumers_.empty() ? maxHeldProducerBytes : limits.transactionBytes) ||
+         directory_.heldBytes > limits.openTransactionBytes;
+}
+
+void Connection::later(std::function<void()> chore) {
+  chores_.push_back(std::move(chore));
+  schedule();
+}
+
+void Connection::schedule() {
+  if (!std::exchange(hasWork_, true)) link_.wake();
+}
+
+// ---- Output
+
+std::string& Connection::output() {
+  if (!untakenSince_) {
+    untakenSince_ = now();
+    checkBy(now() + directory_.timeouts.unread);
+    link_.wake();
+  }
+  return outbox_.ready();
+}
+
+void Connection::announceOutput() {
+  if (!outbox_.ready().empty()) output();
+}
+
+bool Connection::isCongested() const { return outbox_.ready().size() >= congestedBytes; }
+
+void Connection::reply(std::string_view bytes) {
+  outbox_.reply(bytes);
+  announceOutput();
+  awaitDurable();
+}
+
+void Connection::notify(std::string_view bytes) {
+  if (outbox_.backlogBytes() > maxNoticeBytes) return;
+  outbox_.notify(bytes);
+  announceOutput();
+  if (outbox_.backlogBytes() > maxNoticeBytes) later([this] { abort("the client does not read its notices"); });
+}
+
+void Connection::takeOutput(std::string& buffer) {
+  if (hasWork_) proceed();
+  const bool wasOverloaded = isOverloaded();
+  onOutputTaken();
+  outbox_.take(buffer);
+  untakenSince_.reset();
+  if (!buffer.empty()) lastOutput_ = now();
+  for (const auto& paused : paused_) {
+    if (const auto consumer = paused.lock()) consumer->resume();
+  }
+  paused_.clear();
+  if (wasOverloaded && !isOverloaded()) {
+    lastInput_ = now();
+    schedule();
+  }
+}
+
+void Connection::awaitDurable() {
+  if (awaitingDurable_ || !client_) return;
+  if (const std::optional<broker::Ticket> ticket = outbox_.awaited()) {
+    awaitingDurable_ = true;
+    client_->awaitDurable(*ticket);
+  }
+}
+
+void Connection::onDurable() {
+  awaitingDurable_ = false;
+  outbox_.release();
+  announceOutput();
+  awaitDurable();
+  if (barrier_) schedule();
+}
+
+void Connection::afterReplies(std::function<void()> next) { barrier_ = std::move(next); }
+
+bool Connection::isSettled() {
+  awaitDurable();
+  return !outbox_.awaited() && (!disconnecting_ || held_.empty());
+}
+
+// ---- The broker
+
+void Connection::logIn(Credentials credentials, std::function<void(bool)> done) {
+  login_ = std::make_shared<Link::LoginCallback>([this, done = std::move(done)](std::optional<Identity> identity) {
+    login_.reset();
+    if (identity) {
+      user_ = std::move(identity->user);
+      rights_ = std::move(identity->rights);
+    }
+    done(identity.has_value());
+    lastInput_ = now();
+    schedule();
+  });
+  link_.login(std::move(credentials), [login = std::weak_ptr(login_)](std::optional<Identity> identity) {
+    if (const auto pending = login.lock()) (*pending)(std::move(identity));
+  });
+}
+
+void Connection::connect(std::string clientId) {
+  client_ = directory_.broker.connect(
+      {.name = name_, .user = user_, .rights = rights_, .clientId = std::move(clientId)}, *this);
+}
+
+Connection::Outcome Connection::send(roost_message& message, RemoteTransaction* transaction,
+                                     const SendOptions& options) {
+  message.user = detail::borrow(user_);
+  envelope_.clear();
+  wire::appendEnvelope(message, envelope_);
+  if (transaction != nullptr) {
+    transaction->send(envelope_);
+  } else {
+    const std::string_view envelope = envelope_;
+    const std::string* whyHeld = held_.reasonFor(message.destination);
+    broker::CommitResult result = whyHeld != nullptr
+                                      ? broker::CommitResult{.status = Status::Full, .reason = *whyHeld}
+                                      : client_->commit({.sends = {&envelope, 1}, .producerMarks = options.marks});
+    if (result.status == Status::Busy) return Outcome::Retry;
+    if (result.status == Status::Full) {
+      if (options.answered) throw Refusal(Refusal::Cause::Limit, result.reason);
+      held_.hold(message.destination, std::move(result.reason), {envelope_, std::string(options.notice)});
+      return Outcome::Done;
+    }
+    noteChange(result.ticket);
+  }
+  if (!options.notice.empty()) notify(options.notice);
+  return Outcome::Done;
+}
+
+void Connection::onRoom() {
+  hasRoom_ = true;
+  schedule();
+}
+
+void Connection::retryHeld() {
+  std::vector<Refusal> refusals;
+  held_.retry([&](const HeldSends::Send& send) {
+    try {
+      const broker::CommitResult result = client_->send(send.envelope);
+      if (result.status != Status::Committed) return false;
+      noteChange(result.ticket);
+    } catch (const Refusal& refusal) {
+      refusals.push_back(refusal);
+    }
+    notify(send.notice);
+    lastProgress_ = now();
+    return true;
+  });
+  for (const Refusal& refusal : refusals) onLateRefusal(refusal);
+}
+
+void Connection::checkCount(std::size_t count, std::string_view what) {
+  if (count < maxCount) return;
+  throw Refusal(Refusal::Cause::Limit,
+                "a connection may have " + std::to_string(maxCount) + " " + std::string(what) + " open; close some");
+}
+
+void Connection::addConsumer(std::string_view key, std::shared_ptr<RemoteConsumer> consumer) {
+  checkCount(consumers_.size(), "consumers");
+  consumers_.emplace(key, std::move(consumer));
+}
+
+void Connection::beginTransaction(std::string_view key) {
+  checkCount(transactions_.size(), "transactions");
+  transactions_.try_emplace(std::string(key), *client_).first->second.lastUse = now();
+  checkBy(now() + directory_.timeouts.transaction);
+}
+
+RemoteTransaction* Connection::findTransaction(std::string_view key) {
+  const auto found = transactions_.find(key);
+  if (found == transactions_.end()) return nullptr;
+  found->second.lastUse = now();
+  return &found->second;
+}
+
+Connection::Outcome Connection::commit(RemoteTransaction& transaction, bool answered) {
+  const broker::CommitResult result = transaction.commit();
+  if (result.status == Status::Full && answered) throw Refusal(Refusal::Cause::Limit, result.reason);
+  noteChange(result.ticket);
+  return result.status == Status::Committed ? Outcome::Done : Outcome::Retry;
+}
+
+void Connection::endTransaction(std::string_view key) {
+  if (const auto found = transactions_.find(key); found != transactions_.end()) transactions_.erase(found);
+}
+
+// ---- Time
+
+void Connection::keepAlive(Duration writeEvery, Duration silenceLimit) {
+  writeEvery_ = writeEvery;
+  silenceLimit_ = silenceLimit;
+  checkBy(now());
+}
+
+void Connection::checkBy(Instant time) {
+  if (deadline_ && *deadline_ <= time) return;
+  deadline_ = time;
+  link_.wake();
+}
+
+std::optional<Instant> Connection::deadline() const {
+  if (ending_) return std::nullopt;
+  return hasWork_ ? now() : deadline_;
+}
+
+bool Connection::isDue(Instant time) {
+  if (time <= now()) return true;
+  deadline_ = std::min(time, deadline_.value_or(time));
+  return false;
+}
+
+void Connection::onDeadline() {
+  if (hasWork_) proceed();
+  if (ending_ || !deadline_ || now() < *deadline_) return;
+  if (now() - *deadline_ > 1s) lastInput_ = now();  // this process was held up, and input may be waiting
+  deadline_.reset();
+  if (const std::string reason = overdue(); !reason.empty()) return abort(reason);
+  if (writeEvery_ > 0s && isDue(lastOutput_ + writeEvery_)) {
+    if (outbox_.ready().empty()) notify(heartbeatFrame());
+    isDue(now() + writeEvery_);
+  }
+  const Duration idle = directory_.timeouts.transaction;
+  for (auto& [key, transaction] : transactions_) {
+    if (isDue(transaction.lastUse + idle)) transaction.abandon("it was left open and unused for " + spell(idle));
+  }
+  for (const auto& [key, consumer] : consumers_) consumer->onDeadline(now());
+}
+
+std::string Connection::overdue() {
+  const Timeouts& timeouts = directory_.timeouts;
+  if (!client_ && isDue(unconnectedSince_ + timeouts.handshake)) return "no login within " + spell(timeouts.handshake);
+  if (untakenSince_ && isDue(*untakenSince_ + timeouts.unread)) {
+    return "the client has read nothing for " + spell(timeouts.unread);
+  }
+  if (silenceLimit_ > 0s && isDue((wantsInput() ? lastInput_ : now()) + silenceLimit_)) {
+    return "the client has sent nothing, not even a keep-alive, for " + spell(silenceLimit_);
+  }
+  const bool needsRoom = stalled_ || (!held_.empty() && !takesFrames());
+  if (needsRoom && !consumers_.empty() && isDue(lastProgress_ + maxStandstill)) {
+    return "its sends have waited for room for " + spell(maxStandstill) +
+           ", with its acknowledgements stuck behind them; send and consume on separate connections";
+  }
+  if (needsRoom && closing_ && isDue(lastProgress_ + timeouts.transaction)) {
+    return "the client has gone, and there was no room for " + spell(timeouts.transaction);
+  }
+  return {};
+}
+
+// ---- Ending
+
+void Connection::releaseWork(Seen seen) {
+  transactions_.clear();
+  for (const auto& [key, consumer] : consumers_) consumer->close(seen);
+  consumers_.clear();
+}
+
+void Connection::disconnect(std::function<void()> next) {
+  releaseWork(Seen::Counted);
+  disconnecting_ = true;
+  afterReplies([this, next = std::move(next)] {
+    client_.reset();
+    disconnecting_ = awaitingDurable_ = false;
+    unconnectedSince_ = now();
+    checkBy(now() + directory_.timeouts.handshake);
+    next();
+  });
+}
+
+void Connection::end(Ending ending) {
+  if (std::exchange(closing_, true)) return;
+  login_.reset();
+  disconnect([this, ending = std::move(ending)] {
+    ending_ = ending;
+    link_.wake();
+  });
+  checkBy(now() + maxStandstill);
+}
+
+void Connection::fail(std::string_view reason) {
+  if (closing_) return;
+  reply(errorFrame(reason));
+  end({std::string(reason)});
+}
+
+void Connection::close(std::string_view reason) {
+  if (ending_) return;
+  const bool losesSends = !held_.empty();
+  abort(reason, Seen::Yes);
+  ending_->orderly = !losesSends;
+}
+
+void Connection::abort(std::string_view reason, Seen seen) {
+  if (ending_) return;
+  ending_ = {std::string(reason)};
+  if (!held_.empty()) ending_->reason += "; " + std::to_string(held_.count()) + " unconfirmed sends were not stored";
+  closing_ = true;
+  login_.reset();
+  barrier_ = nullptr;
+  held_.clear();
+  releaseWork(seen);
+  client_.reset();
+  outbox_.release();
+  outbox_.notify(errorFrame(ending_->reason));
+  link_.wake();
+}
+
+}  // namespace roost::protocols

@@ -1,0 +1,15 @@
+#include "protocols/directory.hpp"
+
+#include <random>
+
+namespace roost::protocols {
+
+Protocols::Protocols(broker::Broker& broker, Timeouts timeouts) {
+  std::random_device entropy;
+  const std::uint64_t run = std::uniform_int_distribution<std::uint64_t>()(entropy);
+  directory_ = std::make_unique<Directory>(Directory{broker, timeouts, "ID:roost-" + std::to_string(run)});
+}
+
+Protocols::~Protocols() = default;
+
+}  // namespace roost::protocols
