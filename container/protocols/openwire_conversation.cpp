@@ -222,9 +222,7 @@ class OpenWireConversation final : public Connection {
     if (const auto found = producers_.find(key.view()); found != producers_.end()) return found->second;
     checkCount(producers_.size(), "producers");
     Producer& producer = producers_[std::string(key.view())];
-    // With the user's name in it, nobody can have another user's sends taken for repeats.
-    producer.markName =
-        user() + '\n' + terms_.connectionId + ':' + std::to_string(id.session) + ':' + std::to_string(id.value);
+    producer.markName = terms_.connectionId + ':' + std::to_string(id.session) + ':' + std::to_string(id.value);
     if (reconnected_) producer.storedUpTo = client().lastSequence(producer.markName);
     return producer;
   }
