@@ -69,7 +69,7 @@ std::string outcome(client::Producer& producer) {
   std::string text =
       fmt::format("of the first {}, {} confirmed", counted(progress.sent, "message"), progress.confirmed);
   if (progress.refused != 0)
-    text += fmt::format(", {} refused from number {} on", progress.refused, progress.firstRefused);
+    text += fmt::format(", {} refused, the first being number {}", progress.refused, progress.firstRefused);
   if (unknown != 0) text += fmt::format(", {} unanswered and perhaps stored", unknown);
   return text + "; no more were sent";
 }

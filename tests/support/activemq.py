@@ -71,3 +71,13 @@ def activemq(tmp_path_factory):
         yield broker.start()
     finally:
         broker.kill()
+
+
+@pytest.fixture(params=["roost", pytest.param("activemq", marks=pytest.mark.external)])
+def broker(request, home):
+    """Runs a test against each broker. Either has `url`, `kill()` and `start()`. Import `activemq` along with this."""
+    if request.param == "activemq":
+        return request.getfixturevalue("activemq")
+    home.listen("openwire").start()
+    home.url = f"tcp://127.0.0.1:{home.ports['openwire']}"
+    return home
