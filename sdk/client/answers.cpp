@@ -14,10 +14,11 @@ void Answers::settle(std::int32_t id, const Error* refusal) {
   dropAnswered();
 }
 
-void Answers::onLost() {
+void Answers::onLost(bool reconnects) {
   const Error doubt(Error::Cause::InDoubt, "the connection was lost during the commit, which may have taken effect");
   for (Awaited& command : awaited_) {
-    if (command.onLoss != OnLoss::Resend) settle(command, command.onLoss == OnLoss::Doubt ? &doubt : nullptr);
+    if (command.onLoss == OnLoss::Doubt) settle(command, &doubt);
+    if (command.onLoss == OnLoss::Settle && reconnects) settle(command, nullptr);
   }
   dropAnswered();
 }

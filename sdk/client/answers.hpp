@@ -40,7 +40,8 @@ class Answers {
   /// `frame` is kept for resending, and may be empty if that will not happen.
   void add(std::shared_ptr<Tally> tally, OnLoss onLoss, std::string_view frame);
   void settle(std::int32_t id, const Error* refusal);
-  void onLost();
+  /// With no reconnection to come, only doubts are settled: the rest stay unanswered.
+  void onLost(bool reconnects);
 
   void forEachUnanswered(auto resend) const {
     for (const Awaited& command : awaited_) {

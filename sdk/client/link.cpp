@@ -140,7 +140,7 @@ void Link::read() {
     if (!heard) return;
     lastHeard_ = lastListened_;
     while (const openwire::Command* const command = channel_->next()) handle(*command);
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     lose(error.what());
   }
 }
@@ -184,7 +184,7 @@ void Link::lose(const std::string& reason) {
   if (!std::exchange(lastComplaint_, {}).empty()) unanswered_.failure.reset();
   ::shutdown(channel_->descriptor(), SHUT_RDWR);
   channel_.reset();
-  answers_.onLost();
+  answers_.onLost(reconnects_);
   for (const auto& [id, resource] : resources_) resource->onLost();
   if (!reconnects_) return end(loss);
   keeperAlarm_.notify_one();

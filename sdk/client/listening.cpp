@@ -78,7 +78,7 @@ void SessionState::callListener(Lock& lock, ConsumerState& consumer) {
     link().report(Error(Error::Cause::Refused, "a listener threw: " + *thrown));
     mode_ == SessionMode::Transacted ? rollback(lock, *thrown) : recover(*thrown);
   }
-  if (consumer.isStopped()) removeStoppedConsumers(lock);
+  removeStoppedConsumers(lock);
 }
 
 }  // namespace roost::client
