@@ -16,6 +16,7 @@ constexpr std::size_t maxNoticeBytes = 64 << 20;        // of replies and notice
 constexpr std::size_t maxHeldProducerBytes = 16 << 20;  // of held sends, where no acknowledgement can be behind them
 constexpr std::size_t maxCount = 100'000;               // of consumers, of producers, of transactions
 constexpr Duration maxStandstill = 30s;
+constexpr Duration heldRetryInterval = 1s;  // the broker reports room only for a client's latest commit
 
 std::string spell(Duration duration) {
   return duration % 1s == 0s ? std::to_string(duration / 1s) + " s" : std::to_string(duration.count()) + " ms";
@@ -226,6 +227,7 @@ Connection::Outcome Connection::send(roost_message& message, RemoteTransaction* 
     if (result.status == Status::Full) {
       if (options.answered) throw Refusal(Refusal::Cause::Limit, result.reason);
       held_.hold(message.destination, std::move(result.reason), {envelope_, std::string(options.notice)});
+      checkBy(now() + heldRetryInterval);
       return Outcome::Done;
     }
     noteChange(result.ticket);
@@ -325,6 +327,10 @@ void Connection::onDeadline() {
   if (writeEvery_ > 0s && isDue(lastOutput_ + writeEvery_)) {
     if (outbox_.ready().empty()) notify(heartbeatFrame());
     isDue(now() + writeEvery_);
+  }
+  if (!held_.empty()) {
+    onRoom();
+    isDue(now() + heldRetryInterval);
   }
   const Duration idle = directory_.timeouts.transaction;
   for (auto& [key, transaction] : transactions_) {
