@@ -1,1 +1,1 @@
-roost_module(store PUBLIC roost_broker)
+roost_module(store PUBLIC roost_broker roost_journal)

@@ -1,8 +1,8 @@
 // The values that pass between the store and the server.
 #pragma once
 
-#include <array>
-#include <chrono>
+#include "journal/latency.hpp"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -25,13 +25,7 @@ struct Recovery {
   bool closedCleanly = true;
 };
 
-struct LatencyHistogram {
-  /// counts[i] is of those above bounds[i - 1] and at most bounds[i]; the last count is of those above every bound.
-  static constexpr std::array<std::uint32_t, 14> boundsMicroseconds = {
-      50, 100, 250, 500, 1'000, 2'500, 5'000, 10'000, 25'000, 50'000, 100'000, 250'000, 1'000'000, 5'000'000};
-  std::array<std::uint64_t, boundsMicroseconds.size() + 1> counts{};
-  std::chrono::nanoseconds total{};
-};
+using journal::LatencyHistogram;
 
 /// Counters start at zero with the process.
 struct Statistics {

@@ -1,0 +1,130 @@
+#include "journal/cache.hpp"
+
+#include <algorithm>
+
+namespace roost::journal {
+namespace {
+
+constexpr std::size_t scatteredReadBytes = 32 << 10;  // takes hardly longer than one block
+constexpr std::size_t spareChunks = 6;
+
+}  // namespace
+
+std::span<char> Cache::addChunk(Position start, std::size_t size, std::string_view carried) {
+  Buffer buffer = obtain(size <= chunkBytes_ ? chunkBytes_ : roundUp(size, chunkBytes_));
+  std::ranges::copy(carried, buffer.data());
+  if (!chunks_.empty()) {
+    chunks_.back().end = start;
+    if (chunks_.back().start == start) {
+      chunksBytes_ -= chunks_.back().buffer.size();
+      keepSpare(std::move(chunks_.back().buffer));
+      chunks_.pop_back();
+    }
+  }
+  recent_ = {};
+  chunksBytes_ += buffer.size();
+  return chunks_.emplace_back(Piece{start, start + buffer.size(), std::move(buffer)}).buffer.bytes();
+}
+
+void Cache::forget(Position position) {
+  while (canDropChunk() && chunks_.front().end <= position) dropChunk();
+  while (!blocksByStart_.empty() && blocksByStart_.begin()->second->end <= position) {
+    dropBlock(blocksByStart_.begin()->second);
+  }
+}
+
+void Cache::locate(Position position, std::size_t size) {
+  if (!chunks_.empty() && position >= chunks_.front().start) {
+    const Piece& chunk = *std::prev(std::ranges::upper_bound(chunks_, position, {}, &Piece::start));
+    if (position + size > chunk.end) throw Damage("a length in " + segments_.describe(position) + " is impossible");
+    recent_ = {chunk.start, chunk.end, chunk.buffer.data(), false};
+    return;
+  }
+  const Piece* block = nullptr;
+  if (const auto after = blocksByStart_.upper_bound(position); after != blocksByStart_.begin()) {
+    const Blocks::iterator before = std::prev(after)->second;
+    if (position + size <= before->end) blocks_.splice(blocks_.end(), blocks_, before);
+    block = &*before;
+  }
+  if (block == nullptr || position + size > block->end) block = &readBlock(position, size, block);
+  recent_ = {block->start, block->end, block->buffer.data(), true};
+}
+
+// A read that follows on from an earlier one reads further ahead than that did.
+const Cache::Piece& Cache::readBlock(Position position, std::size_t size, const Piece* before) {
+  const std::size_t leastBytes = std::min(scatteredReadBytes, chunkBytes_);
+  const bool sequential = before != nullptr && position < before->end + leastBytes;
+  const Position start = roundDown(position, sequential ? blockBytes : leastBytes);
+  const std::size_t wanted = sequential ? std::min(4 * (before->end - before->start), chunkBytes_) : leastBytes;
+  const Position end = std::max(roundUp(position + size), std::min(start + wanted, synced_));
+
+  if (const auto same = blocksByStart_.find(start); same != blocksByStart_.end()) dropBlock(same->second);
+  Buffer buffer = obtain(end - start);
+  segments_.read(start, buffer.bytes().first(end - start));
+  readBytes_ += end - start;
+  blocksBytes_ += buffer.size();
+  blocksByStart_[start] = blocks_.insert(blocks_.end(), {start, end, std::move(buffer)});
+  return blocks_.back();
+}
+
+Buffer Cache::obtain(std::size_t size) {
+  const auto fits = [&](const Buffer& spare) { return spare.size() >= size && spare.size() < 2 * size; };
+  auto spare = std::ranges::find_if(spares_, fits);
+  while (spare == spares_.end() && chunksBytes_ + blocksBytes_ + size > budgetBytes_ && dropOne()) {
+    spare = std::ranges::find_if(spares_, fits);
+  }
+  if (spare == spares_.end()) {
+    makeRoom(size);
+    return Buffer(size);
+  }
+  Buffer buffer = std::move(*spare);
+  spares_.erase(spare);
+  sparesBytes_ -= buffer.size();
+  return buffer;
+}
+
+void Cache::makeRoom(std::size_t size) {
+  while (bytes() + size > budgetBytes_) {
+    if (!spares_.empty()) {
+      sparesBytes_ -= spares_.back().size();
+      spares_.pop_back();
+    } else if (!dropOne()) {
+      return;
+    }
+  }
+}
+
+// Each kind may have half of the budget when the other wants it too.
+bool Cache::dropOne() {
+  if (canDropChunk() && (blocks_.empty() || chunksBytes_ > budgetBytes_ / 2)) {
+    dropChunk();
+  } else if (!blocks_.empty()) {
+    dropBlock(blocks_.begin());
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void Cache::dropChunk() {
+  chunksBytes_ -= chunks_.front().buffer.size();
+  keepSpare(std::move(chunks_.front().buffer));
+  chunks_.pop_front();
+  recent_ = {};
+}
+
+void Cache::dropBlock(Blocks::iterator block) {
+  blocksBytes_ -= block->buffer.size();
+  keepSpare(std::move(block->buffer));
+  blocksByStart_.erase(block->start);
+  blocks_.erase(block);
+  recent_ = {};
+}
+
+void Cache::keepSpare(Buffer buffer) {
+  if (buffer.size() < chunkBytes_ || sparesBytes_ + buffer.size() > spareChunks * chunkBytes_) return;
+  sparesBytes_ += buffer.size();
+  spares_.push_back(std::move(buffer));
+}
+
+}  // namespace roost::journal

@@ -1,0 +1,98 @@
+#include "journal/reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace roost::journal {
+namespace {
+
+constexpr std::uint64_t windowBytes = 4 << 20;
+
+// Whether a batch beyond `position` was written after `position` had been synced.
+bool wasSynced(Reader& reader, const Head& head, Position position) {
+  if (position < head.synced) return true;
+  if (head.closed != 0) return false;
+  for (Position later = position + blockBytes; later < head.end; later += blockBytes) {
+    const auto batch = reader.at(later);
+    if (batch && batch->intact && batch->header.synced > position) return true;
+  }
+  return false;
+}
+
+[[noreturn]] void throwGap(platform::Disk& disk, const std::optional<Segment>& before, Position position) {
+  if (!before) {
+    throw Damage(fmt::format("the oldest segment, {} or the one with the nearest lower number, is missing or empty",
+                             disk.pathOf(segmentName(position))));
+  }
+  throw Damage(fmt::format("{} is missing, or {} is cut short at offset {}", disk.pathOf(segmentName(position)),
+                           segmentName(before->start), before->size));
+}
+
+}  // namespace
+
+std::optional<Batch> Reader::at(Position position) {
+  if (position >= limit()) return std::nullopt;
+  const auto header = load<BatchHeader>(fetch(position, blockBytes));
+  const bool belongs =
+      header.salt == head_.salt && header.position == position && (position < head_.synced || header.run == head_.run);
+  if (!belongs || header.storedBytes() > limit() - position) return std::nullopt;
+  const char* bytes = fetch(position, header.storedBytes());
+  return Batch{header, {bytes + sizeof header, header.payloadBytes}, isIntact(bytes)};
+}
+
+const char* Reader::fetch(Position position, std::uint64_t size) {
+  if (position < windowStart_ || position + size > windowEnd_) {
+    size = std::min(std::max(size, windowBytes), limit() - position);
+    if (window_.size() < size) window_ = Buffer(size);
+    segments_.read(position, window_.bytes().first(size));
+    windowStart_ = position;
+    windowEnd_ = position + size;
+  }
+  return window_.data() + (position - windowStart_);
+}
+
+Survey survey(platform::Disk& disk, Segments& segments) {
+  const std::vector<Segment> found = listSegments(disk);
+  const auto files = disk.list();
+  if (std::ranges::find(files, headName, &platform::Disk::Listed::name) == files.end()) {
+    if (!found.empty()) throw Damage(disk.pathOf(headName) + " is missing");
+    return {};
+  }
+
+  const Head head = readHead(disk);
+  Survey survey{head, {}};
+  Position reached = head.start;
+  for (const Segment& segment : found) {
+    const auto before = segments.newest();
+    if (segment.start >= head.end || (segment.start < head.start && segment.end() <= head.start)) {
+      survey.leftovers.push_back(segmentName(segment.start));
+      continue;
+    }
+    if (segment.start > reached) throwGap(disk, before, reached);
+    if ((before && segment.start < reached) || segment.size % blockBytes != 0 || segment.size == 0 ||
+        segment.end() > head.end) {
+      throw Damage(fmt::format("{} ends at offset {}, which does not fit the other segments",
+                               disk.pathOf(segmentName(segment.start)), segment.size));
+    }
+    segments.add(segment);
+    reached = segment.end();
+  }
+  if (reached < head.end) throwGap(disk, segments.newest(), reached);
+  return survey;
+}
+
+Position replay(Segments& segments, const Head& head, const std::function<void(const Batch&)>& visit) {
+  Reader reader(segments, head);
+  Position position = head.start;
+  for (auto batch = reader.at(position); batch && batch->intact; batch = reader.at(position)) {
+    visit(*batch);
+    position = batch->next();
+  }
+  if (wasSynced(reader, head, position)) {
+    throw Damage("the batch in " + segments.describe(position) + " was synced but fails its checksum");
+  }
+  return position;
+}
+
+}  // namespace roost::journal

@@ -1,0 +1,136 @@
+#include "store/compactor.hpp"
+
+namespace roost::store {
+namespace {
+
+constexpr std::size_t slotsPerSweep = 512;
+constexpr int sweepsPerStep = 128;
+
+}  // namespace
+
+void Compactor::plan() {
+  if (job_ || canDiscard()) return;
+  const std::size_t chosen = chooseStretches();
+  if (chosen == 0) return;
+
+  // Entries and records are copied before any segment is freed, so a job takes no more of them than the reserve holds.
+  const auto stretches = ledger_.stretches();
+  const std::uint64_t affordableBytes = space_.segmentBytes() / 2 + ledger_.total().liveBytes() / 64;
+  std::size_t count = 0;
+  for (std::uint64_t sweptBytes = 0; count < chosen; ++count) {
+    sweptBytes += stretches[count].entryBytes + stretches[count].recordBytes;
+    if (count > 0 && sweptBytes > affordableBytes) break;
+  }
+  job_ = Job{stretches[count].start, ledger_.lastPlaceIn(count - 1)};
+}
+
+// Nearly empty stretches go at once; fuller ones when half of the journal is dead, or when space is tight.
+std::size_t Compactor::chooseStretches() const {
+  const std::uint64_t journalBytes = journal_.end() - ledger_.stretches().front().segment.start;
+  const std::uint64_t worthwhileBytes =
+      space_.isTight() ? space_.segmentBytes() / 8 : std::max(space_.toleratedDeadBytes(), journalBytes / 16);
+  if (journalBytes < ledger_.total().liveBytes() + worthwhileBytes) return 0;
+
+  std::size_t count = mostRewarding(8, worthwhileBytes);
+  if (count == 0 && (space_.isTight() || journalBytes > 2 * ledger_.total().liveBytes())) {
+    count = mostRewarding(1, worthwhileBytes);
+  }
+  if (count == 0 && space_.isTight()) count = mostRewarding(1.0 / 32, worthwhileBytes);
+  return count;
+}
+
+// How many of the oldest stretches to give up so that the bytes won, less `copyingCost` for each byte copied, are most.
+std::size_t Compactor::mostRewarding(double copyingCost, std::uint64_t leastRewardBytes) const {
+  const auto stretches = ledger_.stretches();
+  std::size_t best = 0;
+  auto bestReward = static_cast<double>(leastRewardBytes);
+  double copied = 0;
+  for (std::size_t count = 1; count < stretches.size() && stretches[count].start <= journal_.progress().synced;
+       ++count) {
+    copied += static_cast<double>(stretches[count - 1].liveBytes());
+    const auto freed = static_cast<double>(stretches[count].segment.start - stretches.front().segment.start);
+    if (const double reward = freed - copied - copyingCost * copied; reward >= bestReward) {
+      best = count;
+      bestReward = reward;
+    }
+  }
+  return best;
+}
+
+Stretch Compactor::remaining() const {
+  Stretch sum;
+  for (const Stretch& stretch : ledger_.stretches()) {
+    if (stretch.start >= job_->goal) break;
+    sum.bodyBytes += stretch.bodyBytes;
+    sum.entryBytes += stretch.entryBytes;
+    sum.recordBytes += stretch.recordBytes;
+  }
+  return sum;
+}
+
+void Compactor::step(broker::Contents& contents) {
+  const journal::Position before = journal_.end();
+  if (const Stretch left = remaining(); left.entryBytes + left.recordBytes > 0) {
+    if (left.entryBytes == 0) job_->sweep.entry = broker::noSlot;
+    sweep(contents);
+  } else if (left.bodyBytes > 0) {
+    const auto stretches = ledger_.stretches();
+    moveBodies(std::ranges::find_if(stretches, &Stretch::bodyBytes) - stretches.begin());
+  }
+  copiedBytes_ += journal_.end() - before;
+  if (remaining().liveBytes() == 0) job_.reset();
+}
+
+void Compactor::sweep(broker::Contents& contents) {
+  const journal::Position enough = journal_.end() + space_.batchBytes();
+  for (int round = 0; round < sweepsPerStep && journal_.end() < enough; ++round) {
+    if (!contents.saveAgain(job_->last, job_->sweep, slotsPerSweep)) continue;
+    if (const Stretch left = remaining(); left.entryBytes + left.recordBytes > 0) {
+      throw std::logic_error("the broker holds fewer entries or records than it has saved");
+    }
+    return;
+  }
+}
+
+// Walking the stretch itself, rather than the table, reads in order and keeps the bodies in order for later readers.
+void Compactor::moveBodies(std::size_t index) {
+  const Stretch& stretch = ledger_.stretches()[index];
+  const journal::Position stretchEnd = ledger_.stretches()[index + 1].start;
+  Job& job = *job_;
+  if (job.nextBatch <= stretch.start) job.nextBatch = job.nextChange = job.payloadEnd = stretch.start;
+
+  const journal::Position enoughCopied = journal_.end() + space_.batchBytes();
+  const journal::Position enoughRead = job.nextChange + 4 * space_.batchBytes();
+  while (stretch.bodyBytes > 0 && journal_.end() < enoughCopied && job.nextChange < enoughRead) {
+    if (job.nextChange == job.payloadEnd) {
+      using journal::BatchHeader;
+      if (job.nextBatch >= stretchEnd) throwUnreadable(stretch.start);
+      const auto header = journal::load<BatchHeader>(journal_.cache().read(job.nextBatch, sizeof(BatchHeader)).data);
+      if (header.position != job.nextBatch || header.storedBytes() > stretchEnd - job.nextBatch) {
+        throwUnreadable(job.nextBatch);
+      }
+      job.nextChange = job.nextBatch + sizeof header;
+      job.payloadEnd = job.nextChange + header.payloadBytes;
+      job.nextBatch += header.storedBytes();
+    }
+    const std::uint64_t left = job.payloadEnd - job.nextChange;
+    const std::size_t peeked = std::min<std::uint64_t>(left, bodyHeaderBytes);
+    const auto change = peekChange({journal_.cache().read(job.nextChange, peeked).data, peeked});
+    if (!change || change->storedBytes > left) throwUnreadable(job.nextChange);
+    if (change->kind == ChangeKind::Body) bodies_.moveForward(change->slot, job.nextChange);
+    job.nextChange += change->storedBytes;
+  }
+}
+
+void Compactor::throwUnreadable(journal::Position position) const {
+  throw journal::Damage("what follows " + journal_.segments().describe(position) + " is not what was written there");
+}
+
+void Compactor::discard() {
+  const auto stretches = ledger_.stretches();
+  const auto kept = std::ranges::find_if(stretches.begin(), stretches.end() - 1, &Stretch::liveBytes);
+  journal_.discard(kept->start);
+  ledger_.dropOldest(kept - stretches.begin());
+}
+
+}  // namespace roost::store
