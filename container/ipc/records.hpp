@@ -13,7 +13,6 @@ enum class DeliveryId : std::uint64_t { None = 0 };
 /// How a delivery relates to the earlier ones of its lane.
 enum class LaneStep : std::uint8_t {
   Continues,   // run it unless an earlier one failed or was returned
-  Resumes,     // the container knows of the returns; run it unless an earlier one failed
   Starts,      // the earlier ones are all settled; `state` is the group's
   StartsKept,  // the same, and the state that the lane ended with is still right
 };

@@ -1,5 +1,6 @@
 #include "providers/embedded.hpp"
 
+#include "broker/names.hpp"
 #include "selector/selector.hpp"
 
 #include <deque>
@@ -110,6 +111,7 @@ class EmbeddedFeed final : public runtime::Feed, private broker::ClientEvents, p
 }  // namespace
 
 void EmbeddedProvider::check(const runtime::Binding& binding) const {
+  broker::members(binding.destination);
   [[maybe_unused]] const selector::Selector parsed(binding.selector);
 }
 

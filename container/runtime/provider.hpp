@@ -39,7 +39,7 @@ struct Delivery {
 
   /// Zero, or a small number shared by deliveries that must run one at a time in the order given; it may be reused once
   /// none of them is outstanding. When one is released or retried, the runtime releases those behind it, and the feed
-  /// gives the lane nothing until it has.
+  /// gives the lane nothing until all are back or settled.
   std::uint32_t lane = 0;
   std::string_view group;
 };

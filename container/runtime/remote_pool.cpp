@@ -18,8 +18,6 @@ void RemotePool::deliver(const Delivery& delivery, const Feed& feed) {
     if (lane.isEmpty()) {
       record.step = startLane(lane, delivery, feed);
       record.state = state_;
-    } else if (lane.wasCut) {
-      record.step = ipc::LaneStep::Resumes;
     }
     record.lane = lane.numberInWorker;
   }

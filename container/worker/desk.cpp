@@ -61,14 +61,9 @@ bool Desk::mayRun(Job& job) {
   const ipc::Delivery& delivery = job.delivery;
   Lane* const lane = job.lane;
   if (delivery.id == ipc::DeliveryId::None) return true;
-  if (lane != nullptr) {
-    const bool starts = delivery.step >= ipc::LaneStep::Starts;
-    if (starts || (delivery.step == ipc::LaneStep::Resumes && lane->hold == Lane::Hold::Returned)) {
-      lane->hold = Lane::Hold::None;
-    }
-    if (delivery.step == ipc::LaneStep::Starts) lane->state.load(delivery.state);
-  }
-  if (orders_.closed.load(std::memory_order_relaxed) != 0 || (lane != nullptr && lane->hold != Lane::Hold::None)) {
+  if (delivery.step != ipc::LaneStep::Continues) lane->broken = false;
+  if (delivery.step == ipc::LaneStep::Starts) lane->state.load(delivery.state);
+  if (orders_.closed.load(std::memory_order_relaxed) != 0 || (lane != nullptr && lane->broken)) {
     giveBack(delivery);
     return false;
   }
@@ -83,7 +78,7 @@ void Desk::finish(Job& job, const ipc::Result& result) {
     const bool comesBack =
         result.kind == Kind::Retry || result.kind == Kind::Failed || result.kind == Kind::Unavailable;
     if (comesBack) {
-      job.lane->hold = Lane::Hold::Failed;
+      job.lane->broken = true;
       // What follows a new start is sound, but the instance may be about to be replaced, so nothing waits for it.
       returnParked(*job.lane);
     }
@@ -107,7 +102,7 @@ void Desk::returnParked(Lane& lane) {
 }
 
 void Desk::giveBack(const ipc::Delivery& delivery) {
-  if (Lane* const lane = laneOf(delivery)) lane->hold = std::max(lane->hold, Lane::Hold::Returned);
+  if (Lane* const lane = laneOf(delivery)) lane->broken = true;
   publish({.id = delivery.id, .kind = ipc::Result::Kind::Returned});
 }
 

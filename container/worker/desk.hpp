@@ -11,11 +11,8 @@
 namespace roost::worker {
 
 struct Lane {
-  /// Why its deliveries are returned unrun. A later reason does not replace a graver one.
-  enum class Hold { None, Returned, Failed };
-
   bool running = false;
-  Hold hold = Hold::None;
+  bool broken = false;            // one failed or was returned, so all are until the lane starts again
   std::list<std::string> parked;  // records that arrived while it was running
   host::GroupState state;
 };

@@ -8,3 +8,17 @@ endfunction()
 
 test_plugin(relay relay.cpp RELAY_PREFIX="")
 test_plugin(relay_v2 relay.cpp RELAY_PREFIX="v2:")
+
+# Unoptimized, so that each fault happens as it is written.
+test_plugin(scripted scripted.cpp)
+target_compile_options(scripted PRIVATE -O0 -Wno-infinite-recursion)
+if(NOT ROOST_SANITIZE MATCHES thread)
+  test_plugin(scripted_asan scripted.cpp)
+  target_compile_options(scripted_asan PRIVATE -O0 -g1 -Wno-infinite-recursion -fsanitize=address)
+  target_link_options(scripted_asan PRIVATE -fsanitize=address)
+endif()
+
+foreach(fault IN ITEMS no_entry no_handler future_abi missing_symbol crashes_on_load)
+  string(TOUPPER ${fault} definition)
+  test_plugin(broken_${fault} broken.c ${definition})
+endforeach()

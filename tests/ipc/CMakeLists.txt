@@ -1,0 +1,1 @@
+roost_test(ipc roost_ipc)
