@@ -105,7 +105,8 @@ def test_each_broken_library_gets_its_own_reason_and_the_last_good_one_serves(ho
         home.start()
 
 
-@pytest.mark.parametrize("keys, reason", [('selector = "a ="', "column"), ('provider = "cluster"', "no provider named")])
+@pytest.mark.parametrize("keys, reason", [('selector = "a ="', "column"),
+                                          ('provider = "cluster"', "no provider named")])
 def test_a_binding_that_cannot_work_fails_the_deployment(home, keys, reason):
     serve(home, "relay")
     home.install("relay", descriptor("relay", keys))
@@ -125,7 +126,8 @@ def test_two_libraries_cannot_claim_one_name(home):
 
 
 def debugger(home, library):
-    session = subprocess.Popen(home.command("debug", library), stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    session = subprocess.Popen(home.command("debug", library), stdin=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                               text=True)
     assert "Taking messages" in session.stderr.readline()
     return session
 
