@@ -78,7 +78,10 @@ class RingWriter {
   }
 
   bool hasBacklog() const { return !backlog_.empty(); }
+
+  /// These two, and `publish`, throw Corruption.
   std::size_t room();
+  bool isAllRead() { return room() == memory_.data.size(); }
 
  private:
   void writeInParts(Pieces pieces);

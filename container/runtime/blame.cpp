@@ -78,7 +78,7 @@ bool settleOutstanding(Worker& worker, std::span<Handler* const> handlers, Circu
   for (Handler* handler : handlers) {
     RemotePool& pool = *handler->pool();
     // Results that were never read may be of any delivery.
-    const bool allSeen = !scene.believable || handler->hasUnreadResults();
+    const bool allSeen = !scene.believable || handler->waitsForRoom();
     handler->detach([&](ipc::DeliveryId id) {
       return allSeen || std::ranges::any_of(pool.tasks(), [&](const Task& task) { return task.delivery() == id; });
     });

@@ -7,6 +7,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int resultsPerPoll = 512;
+constexpr std::uint32_t mostStrangers = 256;
 constexpr auto resubscribeDelay = 1s;
 
 }  // namespace
@@ -89,6 +90,7 @@ void Handler::setPaused(bool paused) {
 
 void Handler::setGate(Gate gate) {
   gate_ = gate;
+  if (gate == Gate::Shut && !whyFull_.empty()) waitingForRoom_ = false;  // see commit
   regulate();
 }
 
@@ -126,6 +128,7 @@ void Handler::onDelivery(const Delivery& delivery) {
   if (pool_->ledger().isEmpty()) quietSince_.reset();
   pool_->deliver(delivery, *feed_);
   if (suspects_ != 0 && delivery.deliveryCount > 1) --suspects_;
+  if (suspects_ != 0 && delivery.deliveryCount == 1 && ++strangers_ == mostStrangers) suspects_ = 0;
   if (pool_->isCongested()) setHeld(true);
   if (!pacer_.limitsRate()) return;
   if (const std::chrono::nanoseconds wait = pacer_.admit(platform::steadyTime()); wait > 0ns) {

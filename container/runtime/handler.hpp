@@ -52,10 +52,7 @@ class Handler final : private FeedEvents {
 
   bool isIdle() const { return pool_ == nullptr || pool_->ledger().isEmpty(); }
 
-  bool hasUnreadResults() const { return waitingForRoom_; }
-
-  /// Whether a commit is waiting for something that will come soon.
-  bool isBusy() const { return waitingForRoom_ && whyFull_.empty(); }
+  bool waitsForRoom() const { return waitingForRoom_; }
 
   enum class Fate { Crashed, TimedOut };
 
@@ -63,8 +60,12 @@ class Handler final : private FeedEvents {
   void charge(ipc::DeliveryId id, Fate fate, std::string_view reason, std::string_view messageId);
   void noteError(std::string_view reason) { tally_.noteError({}, reason); }
 
-  /// Suspects of a death are known again, when they come back, by being redelivered.
-  void setSuspects(std::uint32_t count) { suspects_ = count; }
+  /// Suspects of a death are known again, when they come back, by being redelivered. They are given up for gone, to
+  /// another consumer say, once many other messages have come instead.
+  void setSuspects(std::uint32_t count) {
+    suspects_ = count;
+    strangers_ = 0;
+  }
   std::uint32_t suspects() const { return suspects_; }
 
   std::uint64_t committed() const { return tally_.counts.committed; }
@@ -104,6 +105,7 @@ class Handler final : private FeedEvents {
   bool paused_ = false;
   Gate gate_ = Gate::Open;
   std::uint32_t suspects_ = 0;
+  std::uint32_t strangers_ = 0;
   Pacer pacer_;
   Window window_;
   bool held_ = false;

@@ -56,7 +56,12 @@ bool Library::prepareToSleep(bool& dozes) { return (!shift_ || shift_->prepareTo
 
 /// Takes whatever steps the state of the workers now allows.
 void Library::advance() {
-  std::erase_if(leaving_, [](const auto& worker) { return worker->stage() == Worker::Stage::Ended; });
+  std::erase_if(leaving_, [this](const std::unique_ptr<Worker>& worker) {
+    if (worker->stage() != Worker::Stage::Ended) return false;
+    const Death& death = worker->death();
+    if (death.activity == ipc::Activity::Destroying) log::write(log::Level::Warning, {.library = name_}, death.reason);
+    return true;
+  });
   if (successor_) prepareSuccessor();
   const bool successorWaits = successor_ && successor_->approval == Successor::Approval::Given;
 

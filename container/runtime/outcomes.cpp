@@ -50,6 +50,12 @@ bool Handler::commit(Ledger::Entry& entry, const ipc::Result& result) {
     return true;
   }
 
+  if (outcome.status == CommitResult::Status::Full && gate_ == Gate::Shut) {
+    // The worker is going, and the room may never come without the handlers of its successor.
+    feed_->release(entry.tag, true);
+    releaseFollowers(entry, true);
+    return true;
+  }
   if (outcome.status == CommitResult::Status::Busy || outcome.status == CommitResult::Status::Full) {
     if (whyFull_.empty() && !outcome.reason.empty() && failures_.admit()) {
       log::write(log::Level::Warning, {.library = library_, .handler = settings_.name},

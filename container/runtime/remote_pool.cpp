@@ -89,7 +89,8 @@ void RemotePool::cancelAll() {
 bool RemotePool::prepareToSleep(ipc::ContainerSleep depth) {
   sleeping_ = true;
   channel_.reports().containerSleep.store(depth);
-  if (depth == ipc::ContainerSleep::Asleep && results_.hasBytes()) return false;
+  // A worker that has already run out of work will not end a doze.
+  if (results_.hasBytes() && (depth == ipc::ContainerSleep::Asleep || deliveries_.isAllRead())) return false;
   return !deliveries_.hasBacklog() || deliveries_.room() == 0;
 }
 

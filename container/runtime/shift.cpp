@@ -208,7 +208,7 @@ bool Shift::isOver() {
   guarded([&] {
     for (Handler* handler : handlers_) {
       while (handler->poll()) continue;
-      unfinished |= handler->isBusy();
+      unfinished |= handler->waitsForRoom();
     }
   });
   return !unfinished || corrupt_ || drainTimedOut_;

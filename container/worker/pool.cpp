@@ -99,6 +99,7 @@ void Pool::work(Seat& seat, Lock& lock) {
       if (!rest(lock)) return;
     } else {
       ipc::trim(job.record);
+      desk_.wakeContainer();
       stopWorking();
       if (!listening_) {
         listen(lock);
@@ -185,7 +186,6 @@ void Pool::listen(Lock& lock) {
   listening_ = true;
   bell.arm();
   if (!desk_.hasWork()) {
-    desk_.wakeContainer();
     const Unlocked unlocked(lock);
     bell.wait(ticket);
   }

@@ -134,5 +134,7 @@ def test_a_commit_that_does_not_fit_waits_in_order_and_says_so(home):
     bodies = numbered(3000)
     home.send("in", bodies)
     assert "out" in await_handler(home, "relay", state="blocked")["reason"]
+    serve(home, "relay", "pool = 1\nattempts = 2")
+    await_handler(home, "relay", state="blocked")
     assert outputs(home, len(bodies)) == bodies
-    assert home.handler("relay")["failed"] == 0
+    assert home.handler("relay")["failed"] == 0 and "drain_timeout" not in home.log()
