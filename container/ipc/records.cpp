@@ -47,11 +47,29 @@ Header takeHeader(std::string_view& record) {
   return header;
 }
 
-std::uint64_t checksum(const ResultHeader& header, const Result& result) {
-  std::uint64_t sum = XXH3_64bits(&header, offsetof(ResultHeader, checksum));
-  for (const std::string_view part : {result.body, result.receipt, result.messageId, result.traceparent}) {
-    if (!part.empty()) sum = std::rotl(sum, 1) ^ XXH3_64bits(part.data(), part.size());
+std::uint64_t hash(std::string_view bytes) {
+  // XXH3 has a quick path for short input, and a few rounds of it cost half as much as starting the long one.
+  constexpr std::size_t shortBytes = 240;
+  const std::size_t step = bytes.size() <= 3 * shortBytes ? shortBytes : bytes.size();
+  std::uint64_t sum = 0;
+  while (!bytes.empty()) {
+    const std::string_view piece = take(bytes, std::min(step, bytes.size()));
+    sum = std::rotl(sum, 1) ^ XXH3_64bits(piece.data(), piece.size());
   }
+  return sum;
+}
+
+/// Covers every member of the header: the sizes through the parts that they delimit.
+[[gnu::always_inline]] inline std::uint64_t checksum(const ResultHeader& header, const Result& result) {
+  std::uint64_t sum = static_cast<std::uint64_t>(header.id);
+  const auto add = [&sum](std::uint64_t number) { sum = std::rotl(sum, 11) ^ number; };
+  add(header.durationNs);
+  add(header.delayMs);
+  add(header.kindAndInterrupted);
+  add(hash(result.body));
+  add(result.receipt.empty() ? 0 : hash(result.receipt));
+  add(result.messageId.empty() ? 0 : hash(result.messageId));
+  add(result.traceparent.empty() ? 0 : hash(result.traceparent));
   return sum;
 }
 

@@ -12,11 +12,26 @@ static_assert(int(Kind::Commit) == ROOST_COMMIT && int(Kind::Retry) == ROOST_RET
               int(Kind::Failed) == ROOST_FAILED && int(Kind::Reject) == ROOST_REJECT &&
               int(Kind::Unavailable) == ROOST_UNAVAILABLE);
 
-constexpr std::size_t maxReasonBytes = 16 << 10;
-
 std::string_view traceparentOf(const roost_message& message) {
   const std::optional<Value> value = Message(message).properties().find("traceparent");
   return value && value->type() == ValueType::String ? value->payload() : std::string_view();
+}
+
+void describe(const host::Result& outcome, const roost_message& message, ipc::Result& result) {
+  result.kind = static_cast<Kind>(outcome.outcome);
+  if (result.kind != Kind::Commit) {
+    result.body = outcome.reason;
+    result.delay = outcome.delay;
+  } else if (outcome.effects.size() + outcome.receipt.size() > ipc::maxResultBodyBytes) {
+    result.kind = Kind::Failed;  // which also discards the lane's copy of the state
+    result.body = "the call sent more than 512 MiB";
+  } else {
+    result.body = outcome.effects;
+    result.receipt = outcome.receipt;
+    return;
+  }
+  result.messageId = detail::view(message.id);
+  result.traceparent = traceparentOf(message);
 }
 
 }  // namespace
@@ -59,42 +74,23 @@ ipc::Result Seat::call(const Job& job, bool backToBack) {
   const auto start = backToBack ? lastEnd_ : std::chrono::system_clock::now();
   const Timestamp now = std::chrono::time_point_cast<Duration>(start);
   const roost_message message = wire::readEnvelope(delivery.envelope);
-  if (message.expiration_ms != 0 && message.expiration_ms <= now.time_since_epoch().count()) {
-    lastEnd_ = std::chrono::system_clock::now();
-    leavePlugin(ipc::Activity::Publishing);
-    return {.id = delivery.id, .kind = Kind::Expired};
+  ipc::Result result{.id = delivery.id, .kind = Kind::Expired};
+  if (message.expiration_ms == 0 || message.expiration_ms > now.time_since_epoch().count()) {
+    witness_.setMessageId(detail::view(message.id));
+    const bool hasState = job.lane != nullptr && blueprint_.whyNoState.empty();
+    const host::Result outcome = instance_->call({.envelope = delivery.envelope,
+                                                  .destination = delivery.destination,
+                                                  .deliveryCount = delivery.deliveryCount,
+                                                  .group = delivery.group,
+                                                  .state = hasState ? &job.lane->state : nullptr,
+                                                  .whyNoState = blueprint_.whyNoState,
+                                                  .now = now});
+    describe(outcome, message, result);
   }
-
-  witness_.setMessageId(detail::view(message.id));
-  const bool hasState = job.lane != nullptr && blueprint_.whyNoState.empty();
-  const host::Result outcome = instance_->call({.envelope = delivery.envelope,
-                                                .destination = delivery.destination,
-                                                .deliveryCount = delivery.deliveryCount,
-                                                .group = delivery.group,
-                                                .state = hasState ? &job.lane->state : nullptr,
-                                                .whyNoState = blueprint_.whyNoState,
-                                                .now = now});
   leavePlugin(ipc::Activity::Publishing);
+  if (result.kind != Kind::Commit) result.interrupted = blueprint_.channel.orders().stopRequested != 0;
   lastEnd_ = std::chrono::system_clock::now();
-
-  ipc::Result result{.id = delivery.id,
-                     .kind = static_cast<Kind>(outcome.outcome),
-                     .duration = std::max(lastEnd_ - start, std::chrono::nanoseconds::zero()),
-                     .body = outcome.effects,
-                     .receipt = outcome.receipt};
-  if (result.kind == Kind::Commit && result.body.size() + result.receipt.size() <= ipc::maxResultBodyBytes)
-    return result;
-
-  result.receipt = {};
-  result.body = outcome.reason.substr(0, maxReasonBytes);
-  result.delay = outcome.delay;
-  result.interrupted = blueprint_.channel.orders().stopRequested != 0;
-  result.messageId = detail::view(message.id);
-  result.traceparent = traceparentOf(message);
-  if (result.kind == Kind::Commit) {
-    result.kind = Kind::Failed;  // which also discards the lane's copy of the state
-    result.body = "the call sent more than 512 MiB";
-  }
+  result.duration = std::max(lastEnd_ - start, std::chrono::nanoseconds::zero());
   return result;
 }
 
