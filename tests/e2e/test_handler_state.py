@@ -55,7 +55,7 @@ def test_a_large_state_that_the_worker_keeps_follows_every_change(home):
         home.send("in", ["next", "reject no"], "--group", group)
         assert counts(home, 1) == [count]
     wait_for(lambda: home.depth("in") == 0)
-    home.run("state", "set", "scripted", "a", "count", "70")
+    home.run("state", "set", "scripted", "count", "70", "--group", "a")
     home.send("in", ["next"], "--group", "a")
     assert counts(home, 1) == [71]
 
