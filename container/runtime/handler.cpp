@@ -177,6 +177,7 @@ bool Handler::poll() {
 
 std::optional<ipc::ContainerSleep> Handler::sleepDepth() {
   if (pool_ == nullptr || waitingForRoom_ || (pool_->ledger().isEmpty() && !held_)) return std::nullopt;
+  if (staysDozing()) return ipc::ContainerSleep::Dozing;
   const bool flowing = std::exchange(resultsAtSleep_, results_) != results_ || quietSince_ == std::nullopt;
   const bool hasReadAhead = pool_->ledger().outstandingCount() > pool_->size();
   const bool dozes = flowing && hasReadAhead && pacer_.resultsComeOften() && !pool_->isCongested();

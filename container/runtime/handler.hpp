@@ -43,6 +43,10 @@ class Handler final : private FeedEvents {
   /// Acts on a bounded number of results. Returns true if more are waiting. Throws ipc::Corruption.
   bool poll();
 
+  /// Whether its results can wait for the end of a doze, though something else has woken the container. Taking them
+  /// each time that a sync ends would start another sync, for two or three calls, and take the CPU from the pool.
+  bool staysDozing() const { return pool_->letsDoze() && pacer_.readAheadLasts(); }
+
   /// How deeply the container may sleep, as far as this handler goes; nothing if it need not be woken.
   std::optional<ipc::ContainerSleep> sleepDepth();
 

@@ -42,8 +42,8 @@ void Library::remove() {
   changed_ = true;
 }
 
-bool Library::poll() {
-  const bool more = shift_ && shift_->poll();
+bool Library::poll(bool dozing) {
+  const bool more = shift_ && shift_->poll(dozing);
   while (std::exchange(changed_, false)) advance();
   return more;
 }

@@ -45,7 +45,7 @@ class Library {
   bool claims(std::string_view handler) const;
   Handler* find(std::string_view handler) const;
 
-  bool poll();
+  bool poll(bool dozing);
   void flush();
   bool prepareToSleep(bool& dozes);
 

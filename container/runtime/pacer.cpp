@@ -39,6 +39,8 @@ void Pacer::noteStall(std::chrono::nanoseconds length) { callTime_ = std::max(ca
 
 bool Pacer::resultsComeOften() const { return callTime_ && *callTime_ * 2 < 1ms * instances_; }
 
+bool Pacer::readAheadLasts() const { return callTime_ && *callTime_ * maxReadAhead >= readAheadTime; }
+
 std::chrono::nanoseconds Pacer::admit(platform::Instant now) {
   // Timers cannot space very frequent deliveries, so those may catch up in small bursts.
   const std::chrono::nanoseconds credit = interval_ < timerSlack ? timerSlack : 0ns;

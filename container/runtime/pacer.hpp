@@ -34,6 +34,9 @@ class Pacer {
   /// Whether results come so thick that collecting them each millisecond beats being woken for each.
   bool resultsComeOften() const;
 
+  /// Whether a full read-ahead lasts through such a millisecond.
+  bool readAheadLasts() const;
+
   bool limitsRate() const { return interval_ != interval_.zero(); }
 
   /// Counts a delivery against the rate limit, and returns how long the next must wait.

@@ -90,8 +90,10 @@ bool RemotePool::prepareToSleep(ipc::ContainerSleep depth) {
   sleeping_ = true;
   channel_.reports().containerSleep.store(depth);
   // A worker that has already run out of work will not end a doze.
-  if (results_.hasBytes() && (depth == ipc::ContainerSleep::Asleep || deliveries_.isAllRead())) return false;
-  return !deliveries_.hasBacklog() || deliveries_.room() == 0;
+  const bool hasResults = results_.hasBytes() && (depth == ipc::ContainerSleep::Asleep || deliveries_.isAllRead());
+  if (!hasResults && (!deliveries_.hasBacklog() || deliveries_.room() == 0)) return true;
+  channel_.reports().containerSleep.store(ipc::ContainerSleep::Awake, std::memory_order_relaxed);
+  return false;
 }
 
 void RemotePool::recall() {

@@ -56,6 +56,9 @@ class RemotePool {
   /// Says how deeply the container will sleep. Returns false if it should not, as there is work.
   bool prepareToSleep(ipc::ContainerSleep depth);
 
+  /// Whether the worker has not asked for attention since the container began to doze.
+  bool letsDoze() const { return sleeping_ && channel_.reports().containerSleep == ipc::ContainerSleep::Dozing; }
+
   /// Asks for the deliveries that have not started.
   void recall();
 

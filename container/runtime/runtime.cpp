@@ -125,7 +125,7 @@ bool Runtime::poll() {
   auto& libraries = supervisor_->libraries_;
   bool more = false;
   for (auto entry = libraries.begin(); entry != libraries.end();) {
-    more |= entry->second.poll();
+    more |= entry->second.poll(supervisor_->doze_ != nullptr);
     entry = entry->second.isGone() ? libraries.erase(entry) : std::next(entry);
   }
   if (!supervisor_->waiters_.empty()) supervisor_->answerWaiters();

@@ -39,10 +39,10 @@ void Shift::guarded(Action action) {
   }
 }
 
-bool Shift::poll() {
+bool Shift::poll(bool dozing) {
   bool more = false;
   guarded([&] {
-    for (Handler* handler : handlers_) more |= handler->poll();
+    for (Handler* handler : handlers_) more |= !(dozing && handler->staysDozing()) && handler->poll();
   });
   if (onTrial_ != nullptr && onTrial_->suspects() == 0 && onTrial_->isIdle()) takeTurns();
   if (worker_->stage() == Worker::Stage::Ended || isDraining()) changed_ |= isOver();

@@ -15,7 +15,8 @@ class Shift {
 
   const Worker& worker() const { return *worker_; }
 
-  bool poll();
+  /// `dozing` says that a doze has yet to end.
+  bool poll(bool dozing);
   void flush();
 
   /// Returns false if there is work. Sets `dozes` if the container must look again within a millisecond.
