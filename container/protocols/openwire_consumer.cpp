@@ -1,6 +1,7 @@
 #include "protocols/openwire_consumer.hpp"
 
 #include "protocols/connection.hpp"
+#include "protocols/openwire_errors.hpp"
 
 namespace roost::protocols {
 namespace {
@@ -8,7 +9,6 @@ namespace {
 using AckType = openwire::MessageAck::Type;
 
 constexpr Duration longestPull = std::chrono::years(10);
-constexpr std::size_t maxReasonBytes = 4 << 10;
 
 broker::ConsumerOptions optionsOf(const openwire::ConsumerInfo& info) {
   return {.destination = Destination(info.destination),
@@ -26,13 +26,6 @@ std::size_t hashOf(const openwire::MessageId& id) {
     hash = (hash ^ static_cast<std::size_t>(part)) * 0x9E37'79B9'7F4A'7C15;
   }
   return hash;
-}
-
-std::string reasonOf(const openwire::Exception& cause) {
-  if (cause.text.empty()) return "the client gave up on it";
-  std::size_t size = std::min(cause.text.size(), maxReasonBytes);
-  while (size < cause.text.size() && (cause.text[size] & 0xC0) == 0x80) ++size;
-  return std::string(cause.text.substr(0, size));
 }
 
 }  // namespace
@@ -89,7 +82,8 @@ void OpenWireConsumer::apply(const openwire::MessageAck& ack, RemoteTransaction*
     case AckType::Standard:
     case AckType::Individual: return transacted ? transaction->acknowledge(*this, *range) : acknowledge(*range);
     case AckType::Delivered: return markTaken(range->last);
-    case AckType::Poison: return reject(*range, reasonOf(ack.poisonCause));
+    case AckType::Poison:
+      return reject(*range, ack.poisonCause.text.empty() ? "the client gave up on it" : ack.poisonCause.text);
     case AckType::Expired: return expire(*range);
     default: return;
   }
@@ -126,7 +120,7 @@ void OpenWireConsumer::onDrained() {
 }
 
 void OpenWireConsumer::onClosed(std::string_view reason) {
-  const openwire::Exception exception{"javax.jms.ResourceAllocationException", reason};
+  const openwire::Exception exception{limitException, reason};
   std::string& output = connection().output();
   openwire::encode(openwire::ConnectionError{.exception = exception}, terms_.version, output);
   openwire::encode(openwire::ConsumerControl{.destination = destination_.raw(), .close = true, .consumerId = id()},

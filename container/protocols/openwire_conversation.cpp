@@ -2,6 +2,8 @@
 #include "openwire/negotiation.hpp"
 #include "protocols/connection.hpp"
 #include "protocols/openwire_consumer.hpp"
+#include "protocols/openwire_errors.hpp"
+#include "protocols/openwire_watcher.hpp"
 #include "wire/utf8.hpp"
 
 namespace roost::protocols {
@@ -12,39 +14,8 @@ using namespace std::chrono_literals;
 using broker::Refusal;
 using Cause = Refusal::Cause;
 
-constexpr std::string_view queueAdvisories = "ActiveMQ.Advisory.TempQueue";
-constexpr std::string_view topicAdvisories = "ActiveMQ.Advisory.TempTopic";
-constexpr std::string_view bothAdvisories = "ActiveMQ.Advisory.TempQueue,ActiveMQ.Advisory.TempTopic";
 constexpr std::size_t maxErrorBytes = 8 << 10;
 constexpr std::size_t fixedFieldBytes = 64 << 10;  // what a frame may hold besides a body and headers
-
-/// A refusal that is the protocol's own. Class names only ever come from this file.
-struct JavaError {
-  std::string_view className;
-  std::string text;
-};
-
-constexpr std::string_view jmsException = "javax.jms.JMSException";
-constexpr std::string_view rolledBackException = "javax.jms.TransactionRolledBackException";
-constexpr std::string_view securityException = "java.lang.SecurityException";
-
-JavaError toJava(const Refusal& refusal) {
-  switch (refusal.cause()) {
-    case Cause::InvalidDestination: return {"javax.jms.InvalidDestinationException", refusal.what()};
-    case Cause::InvalidSelector: return {"javax.jms.InvalidSelectorException", refusal.what()};
-    case Cause::InvalidClientId: return {"javax.jms.InvalidClientIDException", refusal.what()};
-    case Cause::InvalidMessage: return {"javax.jms.MessageFormatException", refusal.what()};
-    case Cause::Forbidden: return {securityException, refusal.what()};
-    case Cause::Limit: return {"javax.jms.ResourceAllocationException", refusal.what()};
-    default: return {jmsException, refusal.what()};
-  }
-}
-
-JavaError noXa() {
-  // The client reads the code from the end of the text; 100 is XA_RBROLLBACK.
-  return {"javax.transaction.xa.XAException",
-          "Roost has no XA transactions; use a transacted session instead. xaErrorCode:100"};
-}
 
 Destination required(const roost_destination& destination) {
   if (destination.kind == ROOST_NO_DESTINATION) throw Refusal(Cause::InvalidDestination, "no destination was given");
@@ -85,13 +56,6 @@ class OpenWireConversation final : public Connection {
     std::string markName;                    // set for a client that resends after a reconnection
     std::optional<std::int64_t> storedUpTo;  // by its earlier connections
     Instant marksFrom;
-  };
-
-  struct Watcher {
-    std::int64_t session;
-    std::int64_t number;
-    bool queues;
-    bool topics;
   };
 
   std::size_t maxFrameBytes() {
@@ -279,12 +243,9 @@ class OpenWireConversation final : public Connection {
 
   Outcome serve(const ConsumerInfo& info) {
     const auto key = keyOf(info.consumerId);
-    const Destination destination = required(info.destination);
-    const bool queues = destination == topic(queueAdvisories) || destination == topic(bothAdvisories);
-    const bool topics = destination == topic(topicAdvisories) || destination == topic(bothAdvisories);
-    if (queues || topics) {
+    if (const std::optional<Watcher> watcher = Watcher::of(required(info.destination), info.consumerId)) {
       checkCount(watchers_.size(), "consumers");
-      watchers_.emplace(key.view(), Watcher{info.consumerId.session, info.consumerId.value, queues, topics});
+      watchers_.emplace(key.view(), *watcher);
       client().watchTemporaries();
     } else if (!consumers().contains(key.view())) {  // a reconnecting client may ask twice
       addConsumer(key.view(), std::make_shared<OpenWireConsumer>(*this, terms_, info));
@@ -366,20 +327,9 @@ class OpenWireConversation final : public Connection {
   }
 
   void onTemporary(const Destination& destination, bool exists) override {
-    MessageDispatch dispatch;
-    dispatch.destination = {ROOST_TOPIC, detail::borrow(destination.isQueue() ? queueAdvisories : topicAdvisories)};
-    openwire::Message& message = dispatch.message.emplace();
-    message.destination = dispatch.destination;
-    message.producerId = {directory().name, 0, 0};
-    message.messageId = {.producer = message.producerId, .producerSequence = ++lastAdvisory_};
-    message.jmsType = "Advisory";
-    message.advisory = DestinationInfo{.destination = destination.raw(), .remove = !exists};
+    const MessageId id{.producer = {directory().name}, .producerSequence = ++lastAdvisory_};
     for (const auto& [key, watcher] : watchers_) {
-      if (!(destination.isQueue() ? watcher.queues : watcher.topics)) continue;
-      dispatch.consumerId = {terms_.connectionId, watcher.session, watcher.number};
-      std::string frame;
-      encode(dispatch, version(), frame);
-      notify(frame);
+      if (watcher.watches(destination)) notify(frameOf(watcher.advisory(terms_.connectionId, id, destination, exists)));
     }
   }
 
@@ -455,7 +405,7 @@ class OpenWireConversation final : public Connection {
   void refuse(const auto& request, const JavaError& error) { refuse(request.header, error); }
 
   std::string errorFrame(std::string_view reason) override {
-    return std::string(refusalFrame({}, {"java.io.IOException", std::string(reason)}));
+    return std::string(refusalFrame({}, {ioException, std::string(reason)}));
   }
 
   std::string heartbeatFrame() override { return std::string(frameOf(KeepAliveInfo())); }
