@@ -1,0 +1,1 @@
+roost_test(protocols roost_protocols roost_openwire)
