@@ -8,6 +8,7 @@ from support.stomp_client import StompClient
 LIMITS = """
 [limits]
 message_size = "1MiB"
+subscriber_backlog = "2MiB"
 
 [destination."small.>"]
 max_size = "64KiB"

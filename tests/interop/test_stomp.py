@@ -202,3 +202,10 @@ def test_sends_are_persistent_unless_they_say_not(home):
 def test_a_full_queue_refuses_a_send_with_a_receipt(connect):
     with pytest.raises(Refused, match="max_size"):
         connect().send("/queue/small.stomp", *["x" * 10_000] * 10)
+
+
+def test_a_subscriber_that_falls_behind_is_told(connect, name):
+    idle = connect().subscribe(f"/topic/{name}", ack="client", **{"activemq.prefetchSize": 1})
+    connect().send(f"/topic/{name}", *["x" * 1_000_000] * 3)
+    with pytest.raises(Refused, match="subscriber_backlog"):
+        idle.answer()

@@ -59,6 +59,18 @@ public class RoostCases extends Cases {
     expect(consumer, numbers(300));
   }
 
+  public void aSubscriberThatFallsBehindIsClosedAlone() throws Exception {
+    Connection connection = connect("prefetchPolicy.all=1");
+    BlockingQueue<JMSException> errors = new LinkedBlockingQueue<>();
+    connection.setExceptionListener(errors::add);
+    Session session = open(connection, Session.AUTO_ACKNOWLEDGE);
+    MessageConsumer idle = session.createConsumer(topic());
+    for (int count = 0; count < 3; ++count) send(topic(), KILOBYTE.repeat(1000));
+    mentions(take(errors), "subscriber_backlog");
+    roundTrip(session);
+    fails(javax.jms.IllegalStateException.class, idle::receiveNoWait);
+  }
+
   public void aDedupIdDropsRepeats() throws Exception {
     for (String body : List.of("first", "repeat")) send(queue(), text(body, "roostDedupId", "order-1"));
     expectOnly(queue(), "first");
