@@ -12,10 +12,10 @@ struct DeliveryHeader {
   std::uint32_t deliveryCount;
   std::uint32_t groupSize;
   std::uint32_t stateSize;
-  std::uint32_t destinationSize;
-  std::uint16_t destinationKind;
-  LaneStep step;
-  std::uint8_t unused;
+  std::uint32_t stateCopy;
+  std::uint16_t destinationSize;
+  std::uint8_t destinationKind;
+  std::uint8_t flags;
 };
 
 struct ResultHeader {
@@ -31,6 +31,8 @@ struct ResultHeader {
 static_assert(std::has_unique_object_representations_v<DeliveryHeader> &&
               std::has_unique_object_representations_v<ResultHeader>);
 
+constexpr std::uint8_t startsLaneFlag = 1;
+constexpr std::uint8_t loadsStateFlag = 2;
 constexpr std::uint8_t interruptedBit = 0x80;
 
 [[gnu::always_inline]] inline std::string_view take(std::string_view& record, std::size_t size) {
@@ -76,28 +78,31 @@ std::uint64_t hash(std::string_view bytes) {
 }  // namespace
 
 void write(RingWriter& ring, const Delivery& delivery) {
+  const std::string_view destination = detail::view(delivery.destination.name);
+  const std::string_view state = delivery.state.value_or(std::string_view());
+  const int flags = (delivery.startsLane ? startsLaneFlag : 0) | (delivery.state ? loadsStateFlag : 0);
   const DeliveryHeader header{delivery.id,
                               delivery.lane,
                               delivery.deliveryCount,
                               static_cast<std::uint32_t>(delivery.group.size()),
-                              static_cast<std::uint32_t>(delivery.state.size()),
-                              static_cast<std::uint32_t>(delivery.destination.name.size),
-                              static_cast<std::uint16_t>(delivery.destination.kind),
-                              delivery.step,
-                              0};
-  ring.write(
-      {bytesOf(header), detail::view(delivery.destination.name), delivery.group, delivery.state, delivery.envelope});
+                              static_cast<std::uint32_t>(state.size()),
+                              delivery.stateCopy,
+                              static_cast<std::uint16_t>(destination.size()),
+                              static_cast<std::uint8_t>(delivery.destination.kind),
+                              static_cast<std::uint8_t>(flags)};
+  ring.write({bytesOf(header), destination, delivery.group, state, delivery.envelope});
 }
 
 Delivery readDelivery(std::string_view record) {
   const auto header = takeHeader<DeliveryHeader>(record);
   return {header.id,
           header.lane,
-          header.step,
+          (header.flags & startsLaneFlag) != 0,
           header.deliveryCount,
           {header.destinationKind, detail::borrow(take(record, header.destinationSize))},
           take(record, header.groupSize),
-          take(record, header.stateSize),
+          header.stateCopy,
+          (header.flags & loadsStateFlag) != 0 ? std::optional(take(record, header.stateSize)) : std::nullopt,
           record};
 }
 

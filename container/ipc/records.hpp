@@ -10,21 +10,15 @@ namespace roost::ipc {
 /// The container's name for one delivery. Never reused within a worker.
 enum class DeliveryId : std::uint64_t { None = 0 };
 
-/// How a delivery relates to the earlier ones of its lane.
-enum class LaneStep : std::uint8_t {
-  Continues,   // run it unless an earlier one failed or was returned
-  Starts,      // the earlier ones are all settled; `state` is the group's
-  StartsKept,  // the same, and the state that the lane ended with is still right
-};
-
 struct Delivery {
   DeliveryId id{};  // None for a receipt, which is in `envelope` and gets no result
   std::uint32_t lane = 0;
-  LaneStep step = LaneStep::Continues;
+  bool startsLane = false;  // the earlier ones are all settled, so how they ended no longer matters
   std::uint32_t deliveryCount = 1;
   roost_destination destination{};
   std::string_view group;
-  std::string_view state;
+  std::uint32_t stateCopy = 0;            // which of the worker's copies holds the group's state; zero outside a lane
+  std::optional<std::string_view> state;  // what to load into that copy first
   std::string_view envelope;
 };
 

@@ -1,5 +1,7 @@
 #include "runtime/blame.hpp"
 
+#include <algorithm>
+
 namespace roost::runtime {
 namespace {
 
@@ -60,8 +62,9 @@ bool assignBlame(Worker& worker, std::span<Handler* const> handlers, const Scene
   }
   if (clearsAllCalls(worker) || scene.running.empty()) return false;
 
-  // Damaged or used-up memory may be the work of calls that have finished, so it proves nothing until a trial.
-  const bool needsTrial = !scene.believable || death.cause == Death::Cause::Memory;
+  // Damaged or used-up memory, or a crash on a thread of the plugin's own, may be the work of calls that have finished.
+  const bool needsTrial =
+      !scene.believable || death.cause == Death::Cause::Memory || death.activity == ipc::Activity::Idle;
   if (scene.running.size() == 1 && !scene.ranOtherCode && (onTrial || !needsTrial)) {
     scene.running[0].handler->charge(scene.running[0].id, Handler::Fate::Crashed, death.reason, death.messageId);
     return true;

@@ -1,6 +1,8 @@
 // What flows to a handler, and when. outcomes.cpp has what comes back.
 #include "runtime/handler.hpp"
 
+#include <algorithm>
+
 namespace roost::runtime {
 namespace {
 

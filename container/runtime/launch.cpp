@@ -24,6 +24,19 @@ std::optional<std::uint32_t> numberIn(std::string_view digits) {
   return number;
 }
 
+/// Spells a function as its author did.
+std::string abridge(std::string name) {
+  constexpr std::pair<std::string_view, std::string_view> spellings[] = {
+      {"(anonymous namespace)::", ""},
+      {"std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >", "std::string"},
+      {"std::basic_string_view<char, std::char_traits<char> >", "std::string_view"}};
+  for (const auto& [full, brief] : spellings) {
+    for (std::size_t at = name.find(full); at != name.npos; at = name.find(full, at))
+      name.replace(at, full.size(), brief);
+  }
+  return name;
+}
+
 std::vector<std::string> environmentFor(const deployment::Version& version) {
   if (version.preload.empty()) return {};
   // Aborting gives the dead letter a stack trace. The operator's own options come later, and so win.
@@ -64,7 +77,7 @@ config::Declaration declarationIn(const ipc::Packet& packet) {
 std::string frameIn(const ipc::Packet& packet) {
   constexpr std::size_t longestName = 300;
   const std::string symbol(packet[0]);
-  const std::string function = symbol.starts_with("_Z") ? boost::core::demangle(symbol.c_str()) : symbol;
+  const std::string function = symbol.starts_with("_Z") ? abridge(boost::core::demangle(symbol.c_str())) : symbol;
   const std::string_view file = packet[1].substr(packet[1].rfind('/') + 1);
   return fmt::format("\n  at {} ({}{}{})", function.empty() ? "?" : function.substr(0, longestName), file,
                      packet[2].empty() ? "" : ":", packet[2]);

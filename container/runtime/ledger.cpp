@@ -5,7 +5,7 @@
 
 namespace roost::runtime {
 
-ipc::DeliveryId Ledger::add(DeliveryTag tag, std::uint32_t laneNumber, std::size_t bytes) {
+ipc::DeliveryId Ledger::add(DeliveryTag tag, std::uint32_t laneNumber, std::uint32_t stateCopy, std::size_t bytes) {
   if (free_.empty()) {
     assert(entries_.size() < (1 << indexBits));
     free_.push_back(static_cast<std::uint32_t>(entries_.size()));
@@ -14,7 +14,8 @@ ipc::DeliveryId Ledger::add(DeliveryTag tag, std::uint32_t laneNumber, std::size
   const std::uint32_t index = free_.back();
   free_.pop_back();
   const auto id = static_cast<ipc::DeliveryId>(++serial_ << indexBits | index);
-  entries_[index] = {.id = id, .tag = tag, .lane = laneNumber, .bytes = static_cast<std::uint32_t>(bytes)};
+  entries_[index] = {
+      .id = id, .tag = tag, .lane = laneNumber, .bytes = static_cast<std::uint32_t>(bytes), .stateCopy = stateCopy};
   if (laneNumber != 0) {
     Lane& joined = lane(laneNumber);
     (joined.isEmpty() ? joined.first : entries_[joined.last].next) = index;
@@ -26,17 +27,17 @@ ipc::DeliveryId Ledger::add(DeliveryTag tag, std::uint32_t laneNumber, std::size
   return id;
 }
 
-std::vector<DeliveryTag> Ledger::cutBehind(Entry& entry) {
-  std::vector<DeliveryTag> tags;
-  if (entry.lane == 0) return tags;
+std::vector<Ledger::Entry> Ledger::cutBehind(Entry& entry) {
+  std::vector<Entry> followers;
+  if (entry.lane == 0) return followers;
   for (std::uint32_t index = std::exchange(entry.next, noEntry); index != noEntry; index = entries_[index].next) {
     entries_[index].cancelled = true;
     --outstanding_;
-    tags.push_back(entries_[index].tag);
+    followers.push_back(entries_[index]);
   }
   lanes_[entry.lane].last = indexOf(entry.id);
   lanes_[entry.lane].wasCut = true;
-  return tags;
+  return followers;
 }
 
 void Ledger::cancelAll() {

@@ -19,15 +19,15 @@ class Ledger {
     std::uint32_t lane = 0;
     std::uint32_t next = noEntry;  // behind it in its lane
     std::uint32_t bytes = 0;
+    std::uint32_t stateCopy = 0;
     bool cancelled = false;  // the feed has it back, so the worker's answer counts for nothing
   };
 
   struct Lane {
     std::uint32_t first = noEntry;
     std::uint32_t last = noEntry;
-    bool wasCut = false;  // since its latest delivery
-    std::uint32_t numberInWorker = 0;
-    std::string group;
+    bool wasCut = false;              // since its latest delivery
+    std::uint32_t stateShortcut = 0;  // see StateCopies
 
     bool isEmpty() const { return first == noEntry; }
   };
@@ -37,7 +37,7 @@ class Ledger {
     return lanes_[number];
   }
 
-  ipc::DeliveryId add(DeliveryTag tag, std::uint32_t lane, std::size_t bytes);
+  ipc::DeliveryId add(DeliveryTag tag, std::uint32_t lane, std::uint32_t stateCopy, std::size_t bytes);
 
   /// Null unless it is unanswered. Valid until the next `add`.
   Entry* find(ipc::DeliveryId id) {
@@ -50,8 +50,8 @@ class Ledger {
     return entry.lane == 0 || lanes_[entry.lane].first == indexOf(entry.id);
   }
 
-  /// Cancels the entries behind this one in its lane, and returns their tags in order.
-  std::vector<DeliveryTag> cutBehind(Entry& entry);
+  /// Cancels the entries behind this one in its lane, and returns them in order.
+  std::vector<Entry> cutBehind(Entry& entry);
 
   /// Cancels every entry.
   void cancelAll();

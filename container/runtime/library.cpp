@@ -2,6 +2,8 @@
 
 #include "config/units.hpp"
 
+#include <algorithm>
+
 namespace roost::runtime {
 namespace {
 

@@ -4,6 +4,8 @@
 #include "runtime/handler.hpp"
 #include "wire/utf8.hpp"
 
+#include <algorithm>
+
 namespace roost::runtime {
 
 using Kind = ipc::Result::Kind;
@@ -41,8 +43,7 @@ bool Handler::commit(Ledger::Entry& entry, const ipc::Result& result) {
   } catch (const FormatError& error) {
     throw ipc::Corruption(error.what());
   }
-  const std::string_view group = entry.lane != 0 ? pool_->ledger().lane(entry.lane).group : std::string_view();
-  const CommitResult outcome = feed_->commit(entry.tag, {sends_, group, changes_, result.receipt});
+  const CommitResult outcome = feed_->commit(entry.tag, {sends_, pool_->groupOf(entry), changes_, result.receipt});
   if (outcome.status == CommitResult::Status::Taken) [[likely]] {
     whyFull_.clear();
     ++tally_.counts.committed;
@@ -129,8 +130,8 @@ void Handler::giveBack(Ledger::Entry& entry, bool seen) {
 }
 
 void Handler::releaseFollowers(Ledger::Entry& entry, bool seen) {
-  const std::vector<DeliveryTag> followers = pool_->ledger().cutBehind(entry);
-  for (const DeliveryTag tag : followers) feed_->release(tag, seen);
+  const std::vector<Ledger::Entry> followers = pool_->cutBehind(entry);
+  for (const Ledger::Entry& follower : followers) feed_->release(follower.tag, seen);
   if (!followers.empty()) pacer_.noteCut();
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/remote_pool.hpp"
 
+#include <algorithm>
+
 namespace roost::runtime {
 
 RemotePool::RemotePool(int memory, std::size_t offset, std::uint32_t instances)
@@ -9,35 +11,21 @@ RemotePool::RemotePool(int memory, std::size_t offset, std::uint32_t instances)
       tasks_(instances) {}
 
 void RemotePool::deliver(const Delivery& delivery, const Feed& feed) {
-  ipc::Delivery record{.deliveryCount = delivery.deliveryCount,
+  ipc::Delivery record{.lane = delivery.lane,
+                       .deliveryCount = delivery.deliveryCount,
                        .destination = delivery.destination,
                        .group = delivery.group,
                        .envelope = delivery.envelope};
   if (delivery.lane != 0) {
     Ledger::Lane& lane = ledger_.lane(delivery.lane);
-    if (lane.isEmpty()) {
-      record.step = startLane(lane, delivery, feed);
-      record.state = state_;
-    }
-    record.lane = lane.numberInWorker;
+    record.startsLane = lane.isEmpty();
+    record.stateCopy = states_.open(delivery.group, lane.stateShortcut, feed, record.state);
   }
-  record.id = ledger_.add(delivery.tag, delivery.lane, delivery.envelope.size() + record.state.size());
+  const std::size_t bytes = delivery.envelope.size() + (record.state ? record.state->size() : 0);
+  record.id = ledger_.add(delivery.tag, delivery.lane, record.stateCopy, bytes);
   ipc::write(deliveries_, record);
   ++deliveryCount_;
   unflushed_ = true;
-}
-
-ipc::LaneStep RemotePool::startLane(Ledger::Lane& lane, const Delivery& delivery, const Feed& feed) {
-  lane.group = delivery.group;
-  state_.clear();
-  if (!keptStates_.isEmpty()) {
-    lane.numberInWorker = keptStates_.reuse(delivery.group, feed.stateVersion(delivery.group));
-    if (lane.numberInWorker != 0) return ipc::LaneStep::StartsKept;
-  }
-  feed.readState(delivery.group, state_);
-  lane.numberInWorker = state_.size() >= KeptStates::worthKeepingBytes ? keptStates_.claim(delivery.group) : 0;
-  if (lane.numberInWorker == 0) lane.numberInWorker = KeptStates::lanes + delivery.lane;
-  return ipc::LaneStep::Starts;
 }
 
 void RemotePool::deliverReceipt(std::string_view receipt) {
@@ -64,25 +52,30 @@ void RemotePool::releaseResults() {
   }
   results_.release();
   channel_.reports().roomBell.ring();
-  if (ledger_.isEmpty()) {
-    ipc::trim(record_);
-    ipc::trim(state_);
-  }
+  if (ledger_.isEmpty()) ipc::trim(record_);
+}
+
+std::vector<Ledger::Entry> RemotePool::cutBehind(Ledger::Entry& entry) {
+  std::vector<Ledger::Entry> followers = ledger_.cutBehind(entry);
+  for (const Ledger::Entry& follower : followers) closeState(follower, nullptr);
+  return followers;
 }
 
 void RemotePool::forget(Ledger::Entry& entry, const Feed* feed) {
-  const std::uint32_t laneNumber = entry.cancelled ? 0 : entry.lane;
-  ledger_.remove(entry);
-  if (laneNumber == 0) return;
-  const Ledger::Lane& lane = ledger_.lane(laneNumber);
-  if (lane.isEmpty() && lane.numberInWorker <= KeptStates::lanes) {
-    keptStates_.park(lane.numberInWorker, lane.wasCut ? 0 : feed->stateVersion(lane.group));
+  if (entry.lane != 0) {
+    if (!entry.cancelled) closeState(entry, ledger_.lane(entry.lane).wasCut ? nullptr : feed);
+    states_.release(entry.stateCopy);
   }
+  ledger_.remove(entry);
+}
+
+void RemotePool::closeState(const Ledger::Entry& entry, const Feed* feed) {
+  if (entry.lane != 0) states_.close(entry.stateCopy, ledger_.lane(entry.lane).stateShortcut, feed);
 }
 
 void RemotePool::cancelAll() {
+  for (const Ledger::Entry& entry : ledger_.outstanding()) closeState(entry, nullptr);
   ledger_.cancelAll();
-  keptStates_ = {};
   recall();
 }
 

@@ -4,8 +4,8 @@
 
 #include "ipc/channel.hpp"
 #include "platform/clock.hpp"
-#include "runtime/kept_states.hpp"
 #include "runtime/ledger.hpp"
+#include "runtime/state_copies.hpp"
 
 namespace roost::runtime {
 
@@ -47,6 +47,11 @@ class RemotePool {
   /// Gives the worker the room of the results read.
   void releaseResults();
 
+  std::string_view groupOf(const Ledger::Entry& entry) const { return states_.groupOf(entry.stateCopy); }
+
+  /// As Ledger::cutBehind.
+  std::vector<Ledger::Entry> cutBehind(Ledger::Entry& entry);
+
   /// Removes an entry that the feed no longer has outstanding.
   void forget(Ledger::Entry& entry, const Feed* feed);
 
@@ -82,15 +87,14 @@ class RemotePool {
  private:
   static constexpr std::size_t maxReadAheadBytes = 8 << 20;
 
-  ipc::LaneStep startLane(Ledger::Lane& lane, const Delivery& delivery, const Feed& feed);
+  void closeState(const Ledger::Entry& entry, const Feed* feed);
   void publish();
 
   ipc::Channel channel_;
   ipc::RingWriter deliveries_;
   ipc::RingReader results_;
   Ledger ledger_;
-  KeptStates keptStates_;
-  std::string state_;
+  StateCopies states_;
   std::string record_;
   std::optional<ipc::Result> result_;  // views into record_
   std::vector<Task> tasks_;

@@ -3,6 +3,8 @@
 #include "runtime/debug_door.hpp"
 #include "runtime/library.hpp"
 
+#include <algorithm>
+
 namespace roost::runtime {
 namespace {
 

@@ -3,6 +3,8 @@
 #include "config/units.hpp"
 #include "runtime/blame.hpp"
 
+#include <algorithm>
+
 namespace roost::runtime {
 namespace {
 

@@ -182,7 +182,9 @@ void Worker::onPacket(const ipc::Packet& packet) {
       death_.messageId = packet[3];
       break;
     case ipc::Notice::Frame:
-      if (trace_.size() < longestTrace) trace_ += frameIn(packet);
+      // A recursion shows once.
+      if (const std::string frame = frameIn(packet); trace_.size() < longestTrace && !trace_.ends_with(frame))
+        trace_ += frame;
       break;
     default: throw ipc::Corruption("a packet is not one that a worker sends");
   }

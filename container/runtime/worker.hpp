@@ -21,8 +21,8 @@ struct Death {
   Cause cause = Cause::Itself;
   std::string reason;  // with a stack trace, if there is one
 
-  /// What the thread that died was doing, if it could say.
-  ipc::Activity activity = ipc::Activity::Idle;
+  /// What the thread that died was doing, if it could say. Idle for one that is not an instance's.
+  std::optional<ipc::Activity> activity;
   std::string messageId;
 };
 

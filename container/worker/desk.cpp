@@ -3,6 +3,17 @@
 #include <sys/eventfd.h>
 
 namespace roost::worker {
+namespace {
+
+/// Null for zero.
+template <class Item>
+Item* numbered(std::deque<Item>& items, std::uint32_t number) {
+  if (number == 0) return nullptr;
+  if (number >= items.size()) items.resize(number + 1);
+  return &items[number];
+}
+
+}  // namespace
 
 Desk::Desk(const ipc::Channel& channel, int wakeup)
     : orders_(channel.orders()),
@@ -15,7 +26,7 @@ bool Desk::take(Job& job) {
   if (job.lane != nullptr && takeParked(job)) return true;
   while (readRing(job.record)) {
     job.delivery = ipc::readDelivery(job.record);
-    job.lane = laneOf(job.delivery);
+    job.lane = numbered(lanes_, job.delivery.lane);
     if (job.lane != nullptr && job.lane->running) {
       job.lane->parked.push_back(std::move(job.record));
     } else if (mayRun(job)) {
@@ -51,23 +62,17 @@ bool Desk::readRing(std::string& record) {
   return false;
 }
 
-Lane* Desk::laneOf(const ipc::Delivery& delivery) {
-  if (delivery.lane == 0) return nullptr;
-  if (delivery.lane >= lanes_.size()) lanes_.resize(delivery.lane + 1);
-  return &lanes_[delivery.lane];
-}
-
 bool Desk::mayRun(Job& job) {
   const ipc::Delivery& delivery = job.delivery;
   Lane* const lane = job.lane;
   if (delivery.id == ipc::DeliveryId::None) return true;
-  if (delivery.step != ipc::LaneStep::Continues) lane->broken = false;
-  if (delivery.step == ipc::LaneStep::Starts) lane->state.load(delivery.state);
+  if (delivery.startsLane) lane->broken = false;
   if (orders_.closed.load(std::memory_order_relaxed) != 0 || (lane != nullptr && lane->broken)) {
     giveBack(delivery);
     return false;
   }
   if (lane != nullptr) lane->running = true;
+  job.state = numbered(states_, delivery.stateCopy);
   return true;
 }
 
@@ -102,7 +107,7 @@ void Desk::returnParked(Lane& lane) {
 }
 
 void Desk::giveBack(const ipc::Delivery& delivery) {
-  if (Lane* const lane = laneOf(delivery)) lane->broken = true;
+  if (Lane* const lane = numbered(lanes_, delivery.lane)) lane->broken = true;
   publish({.id = delivery.id, .kind = ipc::Result::Kind::Returned});
 }
 

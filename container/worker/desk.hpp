@@ -14,7 +14,6 @@ struct Lane {
   bool running = false;
   bool broken = false;            // one failed or was returned, so all are until the lane starts again
   std::list<std::string> parked;  // records that arrived while it was running
-  host::GroupState state;
 };
 
 /// One delivery in an instance's hands.
@@ -22,6 +21,7 @@ struct Job {
   std::string record;
   ipc::Delivery delivery;  // views into `record`
   Lane* lane = nullptr;
+  host::GroupState* state = nullptr;
 };
 
 class Desk {
@@ -53,7 +53,6 @@ class Desk {
   bool readRing(std::string& record);
   bool takeParked(Job& job);
   bool mayRun(Job& job);
-  Lane* laneOf(const ipc::Delivery& delivery);
   void giveBack(const ipc::Delivery& delivery);
   void returnParked(Lane& lane);
   void publish(const ipc::Result& result);
@@ -66,7 +65,8 @@ class Desk {
   ipc::RingWriter results_;
   std::uint64_t taken_ = 0;
   bool waited_ = false;
-  std::deque<Lane> lanes_;  // by number; growing moves none
+  std::deque<Lane> lanes_;               // by number; growing moves none
+  std::deque<host::GroupState> states_;  // likewise
 };
 
 }  // namespace roost::worker

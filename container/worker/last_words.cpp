@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t signalStackBytes = 512 << 10;  // reading debug information takes a lot; untouched until then
 constexpr int maxFrames = 40;
+constexpr std::string_view sdkEntry = "_ZN5roost6detail12Registration";  // the stack below it is always the same
 constexpr unsigned traceSeconds = 10;
 
 // Signal handlers can reach nothing but globals.
@@ -29,8 +30,9 @@ constinit thread_local const Witness* threadWitness = nullptr;
 /// libbacktrace takes its memory from mmap, so unlike Boost.Stacktrace it works after a crash inside malloc.
 class Tracer {
  public:
-  [[gnu::noinline]] static void sendStack() {
+  [[gnu::noinline]] static void sendStack(const void* trampoline) {
     Tracer tracer;
+    tracer.trampoline_ = reinterpret_cast<std::uintptr_t>(trampoline);
     if (tracer.state_ != nullptr) backtrace_full(tracer.state_, 1, onFrame, onError, &tracer);
   }
 
@@ -43,10 +45,12 @@ class Tracer {
 
   static int onFrame(void* self, std::uintptr_t address, const char* file, int line, const char* function) {
     Tracer& tracer = *static_cast<Tracer*>(self);
+    if (address + 1 == tracer.trampoline_) return 0;  // a caller's address comes one short
     if (function == nullptr) backtrace_syminfo(tracer.state_, address, onSymbol, onError, &function);
     Dl_info module{};
     ::dladdr(reinterpret_cast<void*>(address), &module);
     if (module.dli_fbase == tracer.program_.dli_fbase) return 0;  // the worker's own frames say nothing
+    if (function != nullptr && std::string_view(function).starts_with(sdkEntry)) return 1;
     std::array<char, 12> digits{};
     if (file != nullptr) std::to_chars(digits.begin(), digits.end() - 1, line);
     if (file == nullptr) file = module.dli_fname;
@@ -60,10 +64,12 @@ class Tracer {
 
   backtrace_state* state_ = backtrace_create_state(nullptr, 0, onError, nullptr);
   Dl_info program_{};
+  std::uintptr_t trampoline_ = 0;
   int frames_ = 0;
 };
 
-void speak(std::string_view how) {
+/// `trampoline` is where a signal handler returns to, which is no frame of the plugin's.
+void speak(std::string_view how, const void* trampoline = nullptr) {
   if (forked || containerSocket < 0) return;
   pid_t first = 0;
   if (!dyingThread.compare_exchange_strong(first, ::gettid())) {
@@ -77,11 +83,11 @@ void speak(std::string_view how) {
   } else {
     ipc::sendNotice(containerSocket, ipc::Notice::Dying, {how});
   }
-  Tracer::sendStack();
+  Tracer::sendStack(trampoline);
 }
 
 void onFatalSignal(int signal) {
-  speak({});
+  speak({}, __builtin_return_address(0));
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }

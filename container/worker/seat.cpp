@@ -23,7 +23,7 @@ void describe(const host::Result& outcome, const roost_message& message, ipc::Re
     result.body = outcome.reason;
     result.delay = outcome.delay;
   } else if (outcome.effects.size() + outcome.receipt.size() > ipc::maxResultBodyBytes) {
-    result.kind = Kind::Failed;  // which also discards the lane's copy of the state
+    result.kind = Kind::Failed;  // which also discards the worker's copy of the state
     result.body = "the call sent more than 512 MiB";
   } else {
     result.body = outcome.effects;
@@ -73,16 +73,16 @@ ipc::Result Seat::call(const Job& job, bool backToBack) {
   const ipc::Delivery& delivery = job.delivery;
   const auto start = backToBack ? lastEnd_ : std::chrono::system_clock::now();
   const Timestamp now = std::chrono::time_point_cast<Duration>(start);
+  if (delivery.state) job.state->load(*delivery.state);
   const roost_message message = wire::readEnvelope(delivery.envelope);
   ipc::Result result{.id = delivery.id, .kind = Kind::Expired};
   if (message.expiration_ms == 0 || message.expiration_ms > now.time_since_epoch().count()) {
     witness_.setMessageId(detail::view(message.id));
-    const bool hasState = job.lane != nullptr && blueprint_.whyNoState.empty();
     const host::Result outcome = instance_->call({.envelope = delivery.envelope,
                                                   .destination = delivery.destination,
                                                   .deliveryCount = delivery.deliveryCount,
                                                   .group = delivery.group,
-                                                  .state = hasState ? &job.lane->state : nullptr,
+                                                  .state = blueprint_.whyNoState.empty() ? job.state : nullptr,
                                                   .whyNoState = blueprint_.whyNoState,
                                                   .now = now});
     describe(outcome, message, result);

@@ -72,6 +72,14 @@ def test_a_crash_is_not_charged_to_another_handler_of_the_library(home):
     assert outputs(home, 1, source="twin") == ["await go"]
 
 
+def test_a_crash_left_behind_by_a_finished_call_is_not_charged_to_the_running_one(home):
+    serve(home, "scripted", "attempts = 1\npool = 1")
+    home.send("in", ["segfault-when fuse", "await go"], "--property", "until=2")
+    await_handler(home, "scripted", committed=1, busy=1)
+    (home.path / "fuse").touch()
+    assert outputs(home, 2) == ["segfault-when fuse", "await go"]
+
+
 def test_a_slow_leak_replaces_the_worker_at_no_cost(home):
     serve(home, "scripted", "attempts = 1\npool = 2", top='memory_limit = "128MiB"')
     home.send("in", ["leak 8"] * 20)

@@ -3,6 +3,8 @@ import json
 import random
 from collections import defaultdict
 
+import pytest
+
 from support.handlers import dead_letters, descriptor, numbered, serve, settle
 from support.home import wait_for
 
@@ -11,16 +13,17 @@ def counts(home, number):
     return [output["properties"]["count"] for output in home.receive_json("out", number)]
 
 
-def test_a_counter_per_group_is_exact_through_failures_redeploys_and_kills(home):
-    keys = 'attempts = "unlimited"\nretry_delay = "1ms"\nretry_delay_max = "2ms"\n'
+@pytest.mark.parametrize("ordered", ["false", "true"])
+def test_a_counter_per_group_is_exact_through_failures_redeploys_and_kills(home, ordered):
+    keys = f'ordered = {ordered}\nattempts = "unlimited"\nretry_delay = "1ms"\nretry_delay_max = "2ms"\n'
     serve(home, "scripted", keys, "count = true")
     choices = random.Random(2)
     sent = defaultdict(list)
     lines = []
     for number in range(8000):
-        command = choices.choices(["nap", "plain", "throw", "rollback", "sigkill"], [400, 600, 5, 5, 1])[0]
+        command = choices.choices(["nap", "plain", "throw", "rollback", "sigkill"], [200, 800, 5, 5, 1])[0]
         group = choices.choice(["hot", f"g{choices.randrange(40)}"])
-        sent[group].append(f"{command} {number}")
+        sent[group].append("ballast 5000" if number % 100 == 0 else f"{command} {number}")
         lines.append(json.dumps({"body": sent[group][-1], "group": group, "properties": {"until": 2}}))
     home.send("in", lines, "--json")
     for step in range(1, 5):
@@ -46,8 +49,9 @@ def test_group_by_takes_the_group_from_a_property_and_no_group_means_no_state(ho
     assert "group" in dead_letters(home, 1)[0][2]
 
 
-def test_a_large_state_that_the_worker_keeps_follows_every_change(home):
-    serve(home, "scripted", "attempts = 1", "count = true")
+@pytest.mark.parametrize("pool", [1, 8])
+def test_a_large_state_that_the_worker_keeps_follows_every_change(home, pool):
+    serve(home, "scripted", f"attempts = 1\npool = {pool}", "count = true")
     for group in "ab":
         home.send("in", ["ballast 100000"], "--group", group)
         assert counts(home, 1) == [1]

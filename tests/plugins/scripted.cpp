@@ -80,6 +80,13 @@ const std::map<std::string, void (*)(Argument)> plainCommands{
     {"unavailable-if", [](Argument file) { exists(file) ? throw roost::Unavailable("the database is down") : void(); }},
     {"segfault", writeThroughNull},
     {"segfault-elsewhere", [](Argument) { std::thread(writeThroughNull, "").join(); }},
+    {"segfault-when",
+     [](Argument file) {
+       std::thread([file] {
+         pollUntil([&] { return exists(file); });
+         writeThroughNull("");
+       }).detach();
+     }},
     {"overflow", [](Argument) { recurse(0); }},
     {"abort", [](Argument) { std::abort(); }},
     {"use-after-free", useAfterFree},
