@@ -146,6 +146,14 @@ def test_what_cannot_be_written_is_not_acknowledged(running):
     assert running.receive("q", 3) == ["a", "b", "c"]
 
 
+def test_receiving_into_a_file_takes_exactly_the_count(running, tmp_path):
+    running.send("q", range(30_000))
+    with open(tmp_path / "taken", "wb") as file:
+        subprocess.run(running.command("receive", "q", "--count", 29_999), stdout=file, check=True, timeout=PATIENCE)
+    assert (tmp_path / "taken").read_text().split() == list(map(str, range(29_999)))
+    assert [(entry["body"], entry["redelivered"]) for entry in running.receive_json("q", 1)] == [("29999", False)]
+
+
 def test_a_slow_pipe_is_passed_on_at_once_and_an_interrupt_repeats_nothing(running):
     with subprocess.Popen(running.command("receive", "q"), stdout=subprocess.PIPE) as receiver, \
             subprocess.Popen(running.command("send", "q", "--lines", "-"), stdin=subprocess.PIPE) as sender:
