@@ -35,19 +35,7 @@ constexpr std::uint8_t startsLaneFlag = 1;
 constexpr std::uint8_t loadsStateFlag = 2;
 constexpr std::uint8_t interruptedBit = 0x80;
 
-[[gnu::always_inline]] inline std::string_view take(std::string_view& record, std::size_t size) {
-  if (size > record.size()) throw Corruption("a record ends early");
-  const std::string_view front(record.data(), size);
-  record.remove_prefix(size);
-  return front;
-}
-
-template <class Header>
-Header takeHeader(std::string_view& record) {
-  Header header;
-  std::memcpy(&header, take(record, sizeof header).data(), sizeof header);
-  return header;
-}
+using detail::take;
 
 std::uint64_t hash(std::string_view bytes) {
   // XXH3 has a quick path for short input, and a few rounds of it cost half as much as starting the long one.
@@ -93,8 +81,8 @@ void write(RingWriter& ring, const Delivery& delivery) {
   ring.write({bytesOf(header), destination, delivery.group, state, delivery.envelope});
 }
 
-Delivery readDelivery(std::string_view record) {
-  const auto header = takeHeader<DeliveryHeader>(record);
+Delivery readDelivery(std::string_view record) try {
+  const auto header = take<DeliveryHeader>(record);
   return {header.id,
           header.lane,
           (header.flags & startsLaneFlag) != 0,
@@ -104,6 +92,8 @@ Delivery readDelivery(std::string_view record) {
           header.stateCopy,
           (header.flags & loadsStateFlag) != 0 ? std::optional(take(record, header.stateSize)) : std::nullopt,
           record};
+} catch (const FormatError&) {
+  throw Corruption("a delivery ends early");
 }
 
 void write(RingWriter& ring, const Result& result) {
@@ -124,8 +114,8 @@ void write(RingWriter& ring, const Result& result) {
   ring.write({bytesOf(header), result.receipt, result.messageId, result.traceparent, result.body});
 }
 
-Result readResult(std::string_view record) {
-  const auto header = takeHeader<ResultHeader>(record);
+Result readResult(std::string_view record) try {
+  const auto header = take<ResultHeader>(record);
   Result result{.id = header.id,
                 .kind = static_cast<Result::Kind>(header.kindAndInterrupted & ~interruptedBit),
                 .interrupted = (header.kindAndInterrupted & interruptedBit) != 0,
@@ -138,6 +128,8 @@ Result readResult(std::string_view record) {
   if (header.checksum != checksum(header, result)) throw Corruption("a result fails its checksum");
   if (result.kind > Result::Kind::Returned || header.durationNs < 0) throw Corruption("a result makes no sense");
   return result;
+} catch (const FormatError&) {
+  throw Corruption("a result ends early");
 }
 
 }  // namespace roost::ipc
