@@ -1,0 +1,1 @@
+target_link_libraries(roost PRIVATE roost_server roost_admin roost_deployment)
