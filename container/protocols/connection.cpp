@@ -295,7 +295,8 @@ void Connection::endTransaction(std::string_view key) {
 
 // ---- Time
 
-void Connection::keepAlive(Duration writeEvery, Duration silenceLimit) {
+void Connection::keepAlive(Duration writeEvery, Duration silenceLimit, Duration grace) {
+  silenceCountsFrom_ = now() + grace;
   writeEvery_ = writeEvery;
   silenceLimit_ = silenceLimit;
   checkBy(now());
@@ -345,7 +346,7 @@ std::string Connection::overdue() {
   if (untakenSince_ && isDue(*untakenSince_ + timeouts.unread)) {
     return "the client has read nothing for " + spell(timeouts.unread);
   }
-  if (silenceLimit_ > 0s && isDue((wantsInput() ? lastInput_ : now()) + silenceLimit_)) {
+  if (silenceLimit_ > 0s && isDue(std::max(wantsInput() ? lastInput_ : now(), silenceCountsFrom_) + silenceLimit_)) {
     return "the client has sent nothing, not even a keep-alive, for " + spell(silenceLimit_);
   }
   const bool needsRoom = stalled_ || (!held_.empty() && !takesFrames());
@@ -395,25 +396,20 @@ void Connection::fail(std::string_view reason) {
   end({std::string(reason)});
 }
 
-void Connection::close(std::string_view reason) {
-  if (ending_) return;
-  const bool losesSends = !held_.empty();
-  abort(reason, Seen::Yes);
-  ending_->orderly = !losesSends;
-}
+void Connection::close(std::string_view reason) { abort(reason, false); }
 
-void Connection::abort(std::string_view reason, Seen seen) {
+void Connection::abort(std::string_view reason, bool clientsFault) {
   if (ending_) return;
-  ending_ = {std::string(reason)};
+  ending_ = {std::string(reason), !clientsFault && held_.empty()};
   if (!held_.empty()) ending_->reason += "; " + std::to_string(held_.count()) + " unconfirmed sends were not stored";
   closing_ = true;
   login_.reset();
   barrier_ = nullptr;
   held_.clear();
-  releaseWork(seen);
+  releaseWork(clientsFault ? Seen::Counted : Seen::Yes);
   client_.reset();
   outbox_.release();
-  outbox_.notify(errorFrame(ending_->reason));
+  outbox_.notify(ending_->orderly ? farewellFrame(reason) : errorFrame(ending_->reason));
   link_.wake();
 }
 

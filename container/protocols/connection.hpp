@@ -62,6 +62,9 @@ class Connection : public Conversation, protected broker::ClientEvents {
   virtual std::string errorFrame(std::string_view reason) = 0;
   virtual std::string heartbeatFrame() = 0;
 
+  /// The last frame when the server closes the connection through no fault of the client's.
+  virtual std::string farewellFrame(std::string_view reason) { return errorFrame(reason); }
+
   /// A send that was held back has now been refused.
   virtual void onLateRefusal(const broker::Refusal& refusal) = 0;
 
@@ -73,8 +76,8 @@ class Connection : public Conversation, protected broker::ClientEvents {
   void connect(std::string clientId);
   bool isConnected() const { return client_ != nullptr; }
 
-  /// Zero turns either off.
-  void keepAlive(Duration writeEvery, Duration silenceLimit);
+  /// Zero turns either off. Silence does not count during the first `grace`.
+  void keepAlive(Duration writeEvery, Duration silenceLimit, Duration grace = {});
 
   /// For a constructor, which must not wake the server.
   std::string& firstOutput() { return outbox_.ready(); }
@@ -115,7 +118,7 @@ class Connection : public Conversation, protected broker::ClientEvents {
   void schedule();
   void announceOutput();
   void releaseWork(RemoteConsumer::Seen seen);
-  void abort(std::string_view reason, RemoteConsumer::Seen seen = RemoteConsumer::Seen::Counted);
+  void abort(std::string_view reason, bool clientsFault = true);
   bool isDue(Instant time);
   std::string overdue();
 
@@ -155,6 +158,7 @@ class Connection : public Conversation, protected broker::ClientEvents {
   Instant lastProgress_;  // when a frame or a held send last went through
   Duration writeEvery_{};
   Duration silenceLimit_{};
+  Instant silenceCountsFrom_;
 };
 
 }  // namespace roost::protocols

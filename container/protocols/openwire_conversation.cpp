@@ -1,4 +1,5 @@
 // The broker's side of OpenWire: one member for each command that a client sends.
+#include "openwire/big_endian.hpp"
 #include "openwire/negotiation.hpp"
 #include "protocols/connection.hpp"
 #include "protocols/openwire_consumer.hpp"
@@ -20,6 +21,14 @@ constexpr std::size_t fixedFieldBytes = 64 << 10;  // what a frame may hold besi
 Destination required(const roost_destination& destination) {
   if (destination.kind == ROOST_NO_DESTINATION) throw Refusal(Cause::InvalidDestination, "no destination was given");
   return Destination(destination);
+}
+
+/// The header of the command that `frame` is the start of, if that much has arrived.
+std::optional<Header> peekHeader(std::string_view frame) {
+  constexpr std::size_t lengthAndType = 5;
+  if (frame.size() < lengthAndType + sizeof(Header::commandId) + 1) return std::nullopt;
+  frame.remove_prefix(lengthAndType);
+  return Header{takeNumber<std::int32_t>(frame), frame.front() == 1};
 }
 
 /// Numbers as a map key. Those of a session are a prefix of those of its consumers and producers.
@@ -66,8 +75,16 @@ class OpenWireConversation final : public Connection {
   Terms offer() { return {.maxFrameBytes = maxFrameBytes()}; }
 
   std::size_t measure(std::string_view input) override {
-    const std::size_t size = frameSize(input, isConnected() ? maxFrameBytes() : maxGreetingBytes);
-    return size <= input.size() ? size : 0;
+    try {
+      const std::size_t size = frameSize(input, isConnected() ? maxFrameBytes() : maxGreetingBytes);
+      return size <= input.size() ? size : 0;
+    } catch (const FormatError& error) {
+      // Unanswered, a reconnecting client would send it again for ever.
+      if (const std::optional<Header> header = peekHeader(input); header && header->responseRequired) {
+        refuse(*header, toJava(Refusal(Cause::InvalidMessage, error.what())));
+      }
+      throw;
+    }
   }
 
   Outcome handle(std::string_view frame) override {
@@ -82,7 +99,8 @@ class OpenWireConversation final : public Connection {
     const Terms terms = negotiate(offer(), info);
     terms_.version = terms.version;
     if (terms.maxInactivity > 0s) {
-      keepAlive(std::max<Duration>(terms.maxInactivity / 3, 10ms), std::max<Duration>(terms.maxInactivity * 3 / 2, 1s));
+      keepAlive(std::max<Duration>(terms.maxInactivity / 3, 10ms), std::max<Duration>(terms.maxInactivity * 3 / 2, 1s),
+                terms.inactivityInitialDelay);
     }
     notify(frameOf(BrokerInfo{.brokerId = {directory().name}, .name = "roost"}));
     return Outcome::Done;
@@ -407,6 +425,9 @@ class OpenWireConversation final : public Connection {
   std::string errorFrame(std::string_view reason) override {
     return std::string(refusalFrame({}, {ioException, std::string(reason)}));
   }
+
+  // A client that reconnects by itself need not trouble its application with an error.
+  std::string farewellFrame(std::string_view reason) override { return resends_ ? "" : errorFrame(reason); }
 
   std::string heartbeatFrame() override { return std::string(frameOf(KeepAliveInfo())); }
 

@@ -101,7 +101,8 @@ struct Factor : sor<Atom,
 struct Product : seq<Factor, star<sor<Infix<Symbol<'*'>, Factor, Op::Multiply>,
                                       Infix<Symbol<'/'>, Factor, Op::Divide>,
                                       Infix<Symbol<'%'>, Factor, Op::Remainder>>>> {};
-struct Sum : seq<Product, star<sor<Infix<Symbol<'+'>, Product, Op::Add>, Infix<Symbol<'-'>, Product, Op::Subtract>>>> {};
+struct Sum : seq<Product, star<sor<Infix<Symbol<'+'>, Product, Op::Add>,
+                                   Infix<Symbol<'-'>, Product, Op::Subtract>>>> {};
 
 template <auto member> using StringFor = Need<Token<Call<member, String>>, "a string in single quotes">;
 struct Range : seq<Token<BetweenWord>, Need<Sum, "a value">, Need<Token<AndWord>, "AND">, Need<Sum, "a value">> {};

@@ -31,8 +31,8 @@ def test_roost_alone(jvm, roost, connect, case):
 
 @pytest.mark.parametrize("case", cases("FailoverCases"))
 def test_failover(jvm, home, case):
-    def restart():
-        home.kill()
+    def restart(orderly=False):
+        home.stop() if orderly else home.kill()
         home.start()
 
     jvm.run(case, url_of(home.listen("openwire").start()), restart=restart)

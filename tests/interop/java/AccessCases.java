@@ -7,8 +7,8 @@ import javax.net.ssl.TrustManagerFactory;
 import org.apache.activemq.ActiveMQSslConnectionFactory;
 
 /**
- * Logins and rights, over TLS. The user shop may send to orders.> and receive from topic://prices.>; the user office may
- * send and receive anywhere.
+ * Logins and rights, over TLS. The user shop may send to orders.> and receive from topic://prices.>; the user office
+ * may send and receive anywhere.
  */
 public class AccessCases extends Cases {
   private ActiveMQSslConnectionFactory trusting() throws Exception {
@@ -48,7 +48,8 @@ public class AccessCases extends Cases {
   }
 
   public void anUntrustedCertificateIsRefused() throws Exception {
-    JMSException error = fails(JMSException.class, () -> new ActiveMQSslConnectionFactory(url).createConnection().start());
+    JMSException error =
+        fails(JMSException.class, () -> new ActiveMQSslConnectionFactory(url).createConnection().start());
     mentions(error, "certification path");
   }
 

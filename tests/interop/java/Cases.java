@@ -69,7 +69,8 @@ public abstract class Cases implements AutoCloseable {
   /** Properties are names and values in turn. */
   TextMessage text(String body, Object... properties) throws JMSException {
     TextMessage message = session().createTextMessage(body);
-    for (int at = 0; at < properties.length; at += 2) message.setObjectProperty((String) properties[at], properties[at + 1]);
+    for (int at = 0; at < properties.length; at += 2)
+      message.setObjectProperty((String) properties[at], properties[at + 1]);
     return message;
   }
 

@@ -43,9 +43,12 @@ public class ConnectionCases extends Cases {
   }
 
   public void keepAlivesHoldAnIdleConnection() throws Exception {
-    url += "?wireFormat.maxInactivityDuration=1500&wireFormat.maxInactivityDurationInitalDelay=100";
+    url += "?wireFormat.maxInactivityDuration=1500";
+    Session startsLate = open(Session.AUTO_ACKNOWLEDGE); // its first keep-alive is due after 10 s
+    url += "&wireFormat.maxInactivityDurationInitalDelay=100";
     equal(null, session().createConsumer(queue("idle")).receive(3500));
-    expectOnly(queue());
+    send(startsLate, queue(), "a");
+    expectOnly(queue(), "a");
   }
 
   public void anOlderWireVersionWorks() throws Exception {

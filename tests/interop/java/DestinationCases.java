@@ -53,7 +53,8 @@ public class DestinationCases extends Cases {
   private List<String> browse(Session session, String selector) throws JMSException {
     List<String> bodies = new ArrayList<>();
     QueueBrowser browser = session.createBrowser(queue(), selector);
-    for (Enumeration<?> all = browser.getEnumeration(); all.hasMoreElements(); ) bodies.add(body((Message) all.nextElement()));
+    for (Enumeration<?> all = browser.getEnumeration(); all.hasMoreElements();)
+      bodies.add(body((Message) all.nextElement()));
     browser.close();
     return bodies;
   }
@@ -126,7 +127,9 @@ public class DestinationCases extends Cases {
   public void aGroupStaysWithOneConsumer() throws Exception {
     BlockingQueue<Map.Entry<Integer, Message>> received = new LinkedBlockingQueue<>();
     for (int number : List.of(0, 1)) {
-      open(Session.AUTO_ACKNOWLEDGE).createConsumer(queue()).setMessageListener(got -> received.add(Map.entry(number, got)));
+      open(Session.AUTO_ACKNOWLEDGE)
+          .createConsumer(queue())
+          .setMessageListener(got -> received.add(Map.entry(number, got)));
     }
     for (int n = 0; n < 45; ++n) send(queue(), text("" + n, "JMSXGroupID", "g" + n % 9));
     Map<String, Integer> owners = new HashMap<>();

@@ -18,7 +18,7 @@ public final class Driver {
   }
 
   public static void main(String[] arguments) throws Exception {
-    for (String line; (line = input.readLine()) != null; ) {
+    for (String line; (line = input.readLine()) != null;) {
       String[] request = line.split("[. ]", 3);
       try (Cases cases = (Cases) Class.forName(request[0]).getConstructor().newInstance()) {
         cases.url = request[2];

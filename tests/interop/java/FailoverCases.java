@@ -49,12 +49,24 @@ public class FailoverCases extends Cases {
     equal("delayed", body(take(queue("delayed"))));
   }
 
+  public void anOrderlyRestartGoesUnnoticed() throws Exception {
+    useFailover();
+    Connection connection = connect();
+    List<JMSException> errors = new CopyOnWriteArrayList<>();
+    connection.setExceptionListener(errors::add);
+    MessageConsumer consumer = open(connection, Session.AUTO_ACKNOWLEDGE).createConsumer(queue());
+    Driver.ask("restart orderly");
+    send(queue(), "after");
+    expect(consumer, "after");
+    equal(List.of(), errors);
+  }
+
   public void anOpenTransactionCommitsOnceOrRollsBack() throws Exception {
     useFailover();
     send(queue("in"), "a", "b");
     Session session = open(Session.SESSION_TRANSACTED);
     MessageConsumer consumer = session.createConsumer(queue("in"));
-    for (boolean first = true; ; first = false) {
+    for (boolean first = true;; first = false) {
       expect(consumer, "a", "b");
       send(session, queue("out"), "done");
       if (first) Driver.ask("restart");

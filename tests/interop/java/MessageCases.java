@@ -3,7 +3,8 @@ import javax.jms.*;
 
 /** Bodies, headers, properties and selectors. These pass on ActiveMQ too. */
 public class MessageCases extends Cases {
-  private static final Object[] VALUES = {true, (byte) -1, (short) -2, -3, Long.MIN_VALUE, 1.5f, -2.25, "h\u00e9llo \u4e16\u754c"};
+  private static final Object[] VALUES = {
+      true, (byte) -1, (short) -2, -3, Long.MIN_VALUE, 1.5f, -2.25, "h\u00e9llo \u4e16\u754c"};
 
   private void roundTripEveryBody(Session session) throws JMSException {
     String text = "nul \0, \u4e16\u754c, \ud83d\udc26 ".repeat(5000);
@@ -21,8 +22,9 @@ public class MessageCases extends Cases {
     map.setBytes("bytes", bytes);
     map.setString("long", "x".repeat(70_000));
     MessageProducer producer = session.createProducer(queue());
-    for (Message message : List.of(session.createMessage(), session.createTextMessage(text), session.createTextMessage(""),
-        session.createTextMessage(), binary, session.createBytesMessage(), map, stream, session.createObjectMessage(42))) {
+    for (Message message : List.of(session.createMessage(), session.createTextMessage(text),
+             session.createTextMessage(""), session.createTextMessage(), binary, session.createBytesMessage(), map,
+             stream, session.createObjectMessage(42))) {
       producer.send(message);
     }
 

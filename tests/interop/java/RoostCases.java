@@ -42,7 +42,8 @@ public class RoostCases extends Cases {
     send(queue(), map);
     send(queue(), stream);
     send(queue(), text("nul \0 \ud83d\udc26", "f", 1.5, "content-length", "1"));
-    equal("[[{'n': 5}, 'a:b\\nc'], [['s', True], None], ['nul \\x00 \\U0001f426', '1.5']]", Driver.ask("stomp " + name));
+    equal(
+        "[[{'n': 5}, 'a:b\\nc'], [['s', True], None], ['nul \\x00 \\U0001f426', '1.5']]", Driver.ask("stomp " + name));
     MessageConsumer consumer = session().createConsumer(queue("back"));
     Message text = expect(consumer, "\ud83d\udc26");
     equal(List.of("5", 7), List.of(text.getObjectProperty("n"), text.getJMSPriority()));
@@ -101,10 +102,19 @@ public class RoostCases extends Cases {
 
   public void refusalsHaveTheirJmsTypes() throws Exception {
     fails(InvalidDestinationException.class, () -> send(queue("*"), "x"));
-    mentions(fails(InvalidSelectorException.class, () -> session().createConsumer(queue(), "a + 'b' = 'c'")), "column 5");
+    mentions(
+        fails(InvalidSelectorException.class, () -> session().createConsumer(queue(), "a + 'b' = 'c'")), "column 5");
     mentions(fails(MessageFormatException.class, () -> send(queue(), "x".repeat((1 << 20) + 1))), "message_size");
     send(queue(), "x".repeat(1 << 20));
     equal(1 << 20, body(take(queue())).length());
+  }
+
+  public void aFrameThatIsTooLargeIsNotRetriedForEver() throws Exception {
+    url = "failover:(" + url + ")";
+    Action sending =
+        () -> mentions(fails(MessageFormatException.class, () -> send(queue(), "x".repeat(8 << 20))), "limit");
+    inBackground(sending).get(PATIENCE, TimeUnit.MILLISECONDS);
+    expectOnly(queue());
   }
 
   public void aRefusedAsynchronousSendIsReported() throws Exception {
@@ -122,7 +132,7 @@ public class RoostCases extends Cases {
 
   public void aFullQueueRefusesASendThatWaits() throws Exception {
     Queue small = session().createQueue("small.refuses");
-    String[] bodies = Collections.nCopies(100, KILOBYTE).toArray(String[]::new);
+    String[] bodies = Collections.nCopies(100, KILOBYTE).toArray(String[] ::new);
     mentions(fails(ResourceAllocationException.class, () -> send(small, bodies)), "max_size");
     Session session = open(Session.SESSION_TRANSACTED);
     send(session, small, KILOBYTE);
@@ -132,7 +142,7 @@ public class RoostCases extends Cases {
   }
 
   public void aFullQueueHoldsSendsBackWhileTheirConnectionDrainsIt() throws Exception {
-    String[] bodies = Arrays.stream(numbers(2000)).map(number -> number + KILOBYTE).toArray(String[]::new);
+    String[] bodies = Arrays.stream(numbers(2000)).map(number -> number + KILOBYTE).toArray(String[] ::new);
     Queue small = session().createQueue("small.holds");
     Connection connection = connect("useAsyncSend=true");
     Session session = open(connection, Session.AUTO_ACKNOWLEDGE);
