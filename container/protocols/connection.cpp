@@ -16,6 +16,7 @@ constexpr std::size_t maxNoticeBytes = 64 << 20;        // of replies and notice
 constexpr std::size_t maxHeldProducerBytes = 16 << 20;  // of held sends, where no acknowledgement can be behind them
 constexpr std::size_t maxCount = 100'000;               // of consumers, of producers, of transactions
 constexpr Duration maxStandstill = 30s;
+constexpr Duration maxDroppingTime = 2s;
 constexpr Duration heldRetryInterval = 1s;  // the broker reports room only for a client's latest commit
 
 std::string spell(Duration duration) {
@@ -81,20 +82,35 @@ void Connection::handleFrames(std::string_view& input) {
     while (barrier_ && isSettled()) std::exchange(barrier_, {})();
     if (!takesFrames()) break;
     try {
-      if (const std::size_t frameSize = input.empty() ? 0 : measure(input)) {
-        stalled_ = handle(input.substr(0, frameSize)) == Outcome::Retry;
-        if (!stalled_) input.remove_prefix(frameSize);
-      } else if (inputEnded_) {
-        end({input.empty() ? "the client closed the connection" : "the connection ended inside a frame",
-             input.empty()});
-      } else {
-        break;
-      }
+      if (handleFrame(input)) continue;
+      if (!inputEnded_) break;
+      const bool clean = input.empty() && !oversized_;
+      end({clean ? "the client closed the connection" : "the connection ended inside a frame", clean});
     } catch (const FormatError& error) {
       fail(error.what());
     }
   }
   if (input.size() != size) lastProgress_ = now();
+}
+
+/// Returns false if it needs more input.
+bool Connection::handleFrame(std::string_view& input) {
+  const auto isDropping = [this] { return oversized_ && oversized_->bytesLeft > 0; };
+  const std::size_t size = input.empty() || isDropping() ? 0 : measure(input);
+  if (isDropping()) {
+    oversized_->bytesLeft -= detail::take(input, std::min(oversized_->bytesLeft, input.size())).size();
+    if (oversized_->bytesLeft == 0) fail(oversized_->reason);
+    return closing_;
+  }
+  if (size == 0) return false;
+  stalled_ = handle(input.substr(0, size)) == Outcome::Retry;
+  if (!stalled_) input.remove_prefix(size);
+  return true;
+}
+
+void Connection::failAfterFrame(std::size_t size, std::string reason) {
+  oversized_ = {size, std::move(reason), now() + maxDroppingTime};
+  checkBy(oversized_->giveUpAt);
 }
 
 bool Connection::takesFrames() const { return !closing_ && !stalled_ && !login_ && !barrier_ && !isOverloaded(); }
@@ -343,6 +359,7 @@ void Connection::onDeadline() {
 std::string Connection::overdue() {
   const Timeouts& timeouts = directory_.timeouts;
   if (!client_ && isDue(unconnectedSince_ + timeouts.handshake)) return "no login within " + spell(timeouts.handshake);
+  if (oversized_ && !closing_ && isDue(oversized_->giveUpAt)) return oversized_->reason;
   if (untakenSince_ && isDue(*untakenSince_ + timeouts.unread)) {
     return "the client has read nothing for " + spell(timeouts.unread);
   }

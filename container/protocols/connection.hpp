@@ -76,6 +76,10 @@ class Connection : public Conversation, protected broker::ClientEvents {
   void connect(std::string clientId);
   bool isConnected() const { return client_ != nullptr; }
 
+  /// For `measure`, which then returns 0: fails once the frame's `size` bytes have been read and dropped, or after a
+  /// few seconds. A client that is cut off in mid-write never looks at its answer. With a size of 0, keeps measuring.
+  void failAfterFrame(std::size_t size, std::string reason);
+
   /// Zero turns either off. Silence does not count during the first `grace`.
   void keepAlive(Duration writeEvery, Duration silenceLimit, Duration grace = {});
 
@@ -105,11 +109,18 @@ class Connection : public Conversation, protected broker::ClientEvents {
   Consumers& consumers() { return consumers_; }
 
  private:
+  struct Oversized {
+    std::size_t bytesLeft;
+    std::string reason;
+    Instant giveUpAt;
+  };
+
   void onDurable() final;
   void onRoom() final;
 
   void proceed(std::string_view fresh = {});
   void handleFrames(std::string_view& input);
+  bool handleFrame(std::string_view& input);
   bool takesFrames() const;
   bool isOverloaded() const;
   bool isSettled();
@@ -132,6 +143,7 @@ class Connection : public Conversation, protected broker::ClientEvents {
   std::map<std::string, RemoteTransaction, std::less<>> transactions_;
 
   std::string input_;
+  std::optional<Oversized> oversized_;
   std::string envelope_;
   HeldSends held_;
   Outbox outbox_;

@@ -79,11 +79,13 @@ class OpenWireConversation final : public Connection {
       const std::size_t size = frameSize(input, isConnected() ? maxFrameBytes() : maxGreetingBytes);
       return size <= input.size() ? size : 0;
     } catch (const FormatError& error) {
-      // Unanswered, a reconnecting client would send it again for ever.
-      if (const std::optional<Header> header = peekHeader(input); header && header->responseRequired) {
-        refuse(*header, toJava(Refusal(Cause::InvalidMessage, error.what())));
-      }
-      throw;
+      const std::optional<Header> header = peekHeader(input);
+      const auto length = takeNumber<std::int32_t>(input);
+      if (length <= 0 || !isConnected() || (header && !header->responseRequired)) throw;
+      // Unanswered, a reconnecting client would send it again for ever. Java writes the length ahead of the header.
+      if (header) refuse(*header, toJava(Refusal(Cause::InvalidMessage, error.what())));
+      failAfterFrame(header ? sizeof length + length : 0, error.what());
+      return 0;
     }
   }
 

@@ -235,6 +235,15 @@ TEST_F(Reconnecting, ARefusedSendIsNotTakenForAStoredOne) {
   EXPECT_EQ(depth(), 2);
 }
 
+TEST_F(Reconnecting, AnOversizedRequestIsAnsweredAtOnceAndNotWaitedFor) {
+  Peer& peer = connect(false);
+  peer.write({"\x7F\0\0\0", 4});
+  peer.write({"\x17\0\0\0\1\1", 6});
+  EXPECT_EQ(countOf("MessageFormatException", peer.read()), 1);
+  server.advance(3s);
+  EXPECT_EQ(countOf("limit", peer.whyEnded()), 1);
+}
+
 TEST_F(Reconnecting, AnotherUserCannotTakeAConnectionOver) {
   Peer& owner = connect(false);
   EXPECT_EQ(countOf("SecurityException", connect(true, "eve").read()), 1);

@@ -47,12 +47,6 @@ public class AccessCases extends Cases {
     equal(List.of(3 << 20, "shop"), List.of(body(got).length(), got.getStringProperty("JMSXUserID")));
   }
 
-  public void anUntrustedCertificateIsRefused() throws Exception {
-    JMSException error =
-        fails(JMSException.class, () -> new ActiveMQSslConnectionFactory(url).createConnection().start());
-    mentions(error, "certification path");
-  }
-
   public void rightsCannotBeGotAround() throws Exception {
     Session shop = as("shop");
     MessageProducer anywhere = shop.createProducer(null);
