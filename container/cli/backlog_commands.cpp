@@ -35,7 +35,7 @@ int discard(const Invocation& invocation, const std::string& target, std::string
     confirm(invocation, fmt::format("Delete {} from {}?", counted(count, "message"), destination));
   }
   const Json answer = admin.post(target, request);
-  if (invocation.has(jsonOption.name)) return printJson(answer), 0;
+  if (invocation.has(jsonOption.name)) return printJson(answer);
   fmt::print("{} {} from {}\n", isDryRun ? "Would delete" : "Deleted", counted(numberAt(answer, "matched"), "message"),
              printable(destination));
   return 0;
@@ -83,7 +83,7 @@ int listDead(const Invocation& invocation) {
   addParameter("selector", selectorOption);
   addParameter("id", idOption);
   const Json answer = AdminClient(invocation.home()).get(target);
-  if (invocation.has(jsonOption.name)) return printJson(answer), 0;
+  if (invocation.has(jsonOption.name)) return printJson(answer);
 
   Table table({"QUEUE", "COUNT", "HANDLER", "LAST", "REASON"});
   for (const Json& group : listAt(answer, "groups")) {

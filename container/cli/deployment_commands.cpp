@@ -81,7 +81,7 @@ int undeploy(const Invocation& invocation) {
 int history(const Invocation& invocation) {
   const Json answer =
       AdminClient(invocation.home()).get("/api/deployments/history?library=" + urlEncoded(libraryOf(invocation)));
-  if (invocation.has(jsonOption.name)) return printJson(answer), 0;
+  if (invocation.has(jsonOption.name)) return printJson(answer);
   Table table({"VERSION", "DEPLOYED", ""});
   for (const Json& version : listAt(answer, "versions")) {
     table.add({textAt(version, "version"), timeAt(version, "time"), flagAt(version, "current") ? "current" : ""});

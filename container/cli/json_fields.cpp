@@ -41,6 +41,9 @@ std::string timeAt(const Json& object, std::string_view key) {
   return {text.data(), std::strftime(text.data(), text.size(), "%F %T", &local)};
 }
 
-void printJson(const Json& value) { fmt::print("{}\n", boost::json::serialize(value)); }
+int printJson(const Json& value) {
+  fmt::print("{}\n", boost::json::serialize(value));
+  return 0;
+}
 
 }  // namespace roost::cli

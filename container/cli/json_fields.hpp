@@ -20,7 +20,7 @@ const boost::json::array& listAt(const Json& object, std::string_view key);
 /// A time as "2027-01-02 14:05:09", in the local zone.
 std::string timeAt(const Json& object, std::string_view key);
 
-/// Prints one line.
-void printJson(const Json& value);
+/// Prints one line. Returns the exit status of success, for a command that ends with it.
+int printJson(const Json& value);
 
 }  // namespace roost::cli

@@ -28,11 +28,11 @@ int get(const Invocation& invocation) {
   if (invocation.has("KEY")) {
     const Json* value = state.as_object().if_contains(invocation.text("KEY"));
     if (value == nullptr) throw std::runtime_error("that state has no key \"" + invocation.text("KEY") + "\"");
-    if (asJson || !value->is_string()) return printJson(*value), 0;
+    if (asJson || !value->is_string()) return printJson(*value);
     fmt::print("{}\n", printableLines(value->get_string()));
     return 0;
   }
-  if (asJson) return printJson(state), 0;
+  if (asJson) return printJson(state);
   Table table({"KEY", "VALUE"});
   for (const auto& entry : state.as_object()) table.add({entry.key(), boost::json::serialize(entry.value())});
   fmt::print("{}", table.empty() ? "No state.\n" : table.toString());
