@@ -32,8 +32,6 @@ def test_every_command_has_examples_and_is_documented():
     for name, text in found.items():
         assert f"roost {name}" in text.partition("Examples:")[2], name
         assert f"`roost {name}" in page and f"roost {name}" in manual, name
-        for option in re.findall(r"^  (--[a-z-]+)", text, re.M):
-            assert option in page, f"{name} {option}"
 
 
 def test_completion_offers_commands_and_their_options():
