@@ -17,7 +17,7 @@ Setting asSetting(const Node& node) {
       []<class T>(const T& value) -> Setting {
         if constexpr (std::same_as<T, Node::Table>) {
           Settings members;
-          for (const auto& [key, member] : value) members.emplace_back(key, asSetting(member));
+          for (const auto& [key, member] : value) members.push_back({key, asSetting(member)});
           return {std::move(members)};
         } else if constexpr (std::same_as<T, Node::Array>) {
           std::vector<Setting> items;
@@ -116,7 +116,7 @@ Descriptor::Entry readEntry(const std::string& name, Section& section) {
   if (handler.provider == "embedded") handler.provider.clear();
   section.table("settings", [&](Section& settings) {
     settings.withEach(
-        [&](const std::string& key, const Node& value) { handler.settings.emplace_back(key, asSetting(value)); });
+        [&](const std::string& key, const Node& value) { handler.settings.push_back({key, asSetting(value)}); });
   });
   section.table("destinations", [&](Section& destinations) {
     destinations.withEach(

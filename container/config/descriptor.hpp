@@ -11,11 +11,16 @@
 
 namespace roost::config {
 
-struct Setting;
-using Settings = std::vector<std::pair<std::string, Setting>>;
+struct NamedSetting;
+using Settings = std::vector<NamedSetting>;
 
 struct Setting {
   std::variant<bool, std::int64_t, double, std::string, Secret, std::vector<Setting>, Settings> value;
+};
+
+struct NamedSetting {
+  std::string key;
+  Setting setting;
 };
 
 /// The settings as an encoded map (see abi.h), nested as they were written, with each secret read into a string.

@@ -36,8 +36,9 @@ Node convert(const toml::node& source, const std::string& name, int depth) {
   if (depth > maxDepth) refuse(name, node.line, fmt::format("values nest more than {} deep", maxDepth));
   if (const toml::table* table = source.as_table()) {
     Node::Table members;
-    for (const auto& [key, value] : *table) members.emplace_back(key.str(), convert(value, name, depth + 1));
-    std::ranges::stable_sort(members, {}, [](const auto& member) { return member.second.line; });
+    for (const auto& [key, value] : *table)
+      members.push_back({std::string(key.str()), convert(value, name, depth + 1)});
+    std::ranges::stable_sort(members, {}, [](const auto& member) { return member.value.line; });
     node.value = std::move(members);
   } else if (const toml::array* array = source.as_array()) {
     Node::Array items;

@@ -11,9 +11,11 @@ namespace roost::config {
 
 inline constexpr std::size_t maxDocumentBytes = 1 << 20;
 
+struct Member;
+
 struct Node {
   using Array = std::vector<Node>;
-  using Table = std::vector<std::pair<std::string, Node>>;  // in the file's order
+  using Table = std::vector<Member>;  // in the file's order
 
   std::variant<Table, Array, bool, std::int64_t, double, std::string> value;  // dates and times are strings
   std::uint32_t line = 1;
@@ -22,6 +24,11 @@ struct Node {
   const T* as() const {
     return std::get_if<T>(&value);
   }
+};
+
+struct Member {
+  std::string key;
+  Node value;
 };
 
 /// `name` is what errors call the file. Throws Error.

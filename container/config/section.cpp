@@ -52,7 +52,7 @@ void Section::with(std::string_view key, const std::function<void(const Node&)>&
 void Section::withEach(const std::function<void(const std::string&, const Node&)>& use) {
   takesAnyKey_ = true;
   for (const auto& member : *node_.as<Node::Table>()) {
-    attempt(member.first, member.second, [&] { use(member.first, member.second); });
+    attempt(member.key, member.value, [&] { use(member.key, member.value); });
   }
 }
 
