@@ -1,0 +1,128 @@
+"""SqlHandler's promise, with the sample ledger, real databases and real crashes."""
+import random
+import sqlite3
+import time
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from support.home import wait_for
+from support.postgres import Postgres
+
+
+@pytest.fixture
+def postgres():
+    server = Postgres()
+    try:
+        yield server.start()
+    finally:
+        server.close()
+
+
+def deploy_ledger(home, address=None, more=""):
+    database = ""
+    if address:
+        (home.path / "address").write_text(address + "\n")
+        database = 'database = { file = "address" }'
+    home.install("crashing_ledger", f"""
+[handler.ledger]
+enabled = false
+[handler.crashing-ledger]
+retry_delay = "10ms"
+retry_delay_max = "200ms"
+[handler.crashing-ledger.settings]
+{database}
+{more}
+""")
+
+
+def sqlite_rows(home, query):
+    with closing(sqlite3.connect(home.path / "crashing-ledger.sqlite", timeout=60)) as database:
+        return database.execute(query).fetchall()
+
+
+def check_exact_through(faults, home, query, rounds):
+    """Each round sends transfers, some of which kill the worker between the two commits, and strikes meanwhile."""
+    chance = random.Random(5)
+    expected, transfers = Counter(), []
+    for number in range(rounds):
+        batch = []
+        for index in range(150):
+            payer, payee = chance.sample("abcdef", 2)
+            cents = chance.randint(1, 999)
+            expected.update({payer: -cents, payee: cents})
+            batch.append(f"{payer} {payee} {cents} #{number}.{index}" + ("!" if index == 100 else ""))
+        transfers += batch
+        done = home.depth("transfers.done")
+        home.run("pause", "crashing-ledger")
+        home.send("transfers", batch)
+        home.run("resume", "crashing-ledger")
+        wait_for(lambda: home.depth("transfers.done") > done, "progress")
+        time.sleep(chance.uniform(0, 0.05))
+        faults[number % len(faults)]()
+
+    wait_for(lambda: home.depth("transfers") == 0, "the transfers to finish", patience=120)
+    assert home.depth("DLQ.transfers") == 0
+    assert sorted(home.receive("transfers.done", len(transfers))) == sorted(transfers)
+    assert home.depth("transfers.done") == 0
+    assert {name: int(cents) for name, cents in query("select name, cents from accounts")} == dict(expected)
+    assert "SIGKILL" in home.log()
+
+
+def restart(home):
+    home.kill()
+    home.start()
+
+
+def start_ledger(home, address=None, more=""):
+    deploy_ledger(home, address, more)
+    home.start()
+    wait_for(lambda: home.handler("crashing-ledger"), "the ledger")
+
+
+def check_cleans_up(home, query):
+    home.send("transfers", ["a b 1"] * 300)
+    home.receive("transfers.done", 300)
+
+    def cleaned():
+        home.send("transfers", ["a b 1"])
+        return int(query("select count(*) from roost_calls")[0][0]) < 100
+
+    wait_for(cleaned, "old records to go")
+
+
+def test_sqlite_balances_are_exact_through_crashes(home):
+    start_ledger(home)
+    check_exact_through([lambda: restart(home), lambda: None], home, lambda text: sqlite_rows(home, text), rounds=6)
+
+
+def test_sqlite_records_are_cleaned_up(home):
+    start_ledger(home, more='record_retention = "0"')
+    check_cleans_up(home, lambda text: sqlite_rows(home, text))
+
+
+@pytest.mark.external
+def test_postgresql_balances_are_exact_through_crashes_of_worker_container_and_database(home, postgres):
+    def crash_database():
+        postgres.crash()
+        postgres.start()
+
+    start_ledger(home, postgres.url)
+    check_exact_through([crash_database, lambda: restart(home), lambda: None], home, postgres.query, rounds=9)
+    assert "s3cret" not in home.log()
+
+
+@pytest.mark.external
+def test_postgresql_being_down_suspends_the_handler_and_costs_nothing(home, postgres):
+    postgres.crash()
+    start_ledger(home, postgres.keywords, more='record_retention = "0"')
+    for _ in range(2):  # down from the start, then lost while connected
+        home.send("transfers", ["a b 1"])
+        wait_for(lambda: home.handler("crashing-ledger")["state"] == "suspended", "the suspension")
+        postgres.start()
+        assert home.receive("transfers.done", 1) == ["a b 1"]
+        postgres.crash()
+    postgres.start()
+    check_cleans_up(home, postgres.query)
+    assert home.depth("DLQ.transfers") == 0
