@@ -148,7 +148,8 @@ def test_the_webhook_waits_for_a_server_that_is_down_and_sends_the_messages_head
 def test_the_webhook_verifies_certificates(home, serve):
     certificate, key = home.path / "certificate.pem", home.path / "key.pem"
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-addext",
-                    "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate], check=True, capture_output=True)
+                    "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
+                   check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     port = free_port()
@@ -164,7 +165,8 @@ def test_the_webhook_verifies_certificates(home, serve):
 
 
 def archived(folder):
-    return [json.loads(line)["body"] for path in sorted(folder.glob("*.jsonl")) for line in path.read_text().splitlines()]
+    files = sorted(folder.glob("*.jsonl"))
+    return [json.loads(line)["body"] for path in files for line in path.read_text().splitlines()]
 
 
 def test_the_archive_rotates_keeps_order_and_mends_a_torn_line(home):
