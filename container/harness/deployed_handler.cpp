@@ -5,8 +5,7 @@
 namespace roost::harness {
 namespace {
 
-constexpr Duration firstProbe = 1s;
-constexpr Duration slowestProbe = 30s;
+constexpr Duration shortestProbeWait = 10ms;
 
 broker::ConsumerOptions resolve(const std::string& name, const host::Declaration& declared,
                                 const testing::Options& options) {
@@ -115,7 +114,9 @@ void DeployedHandler::commit(const Inbox::Item& item, const host::Result& result
 }
 
 void DeployedHandler::suspend(std::string_view reason, std::optional<Duration> wait) {
-  const Duration backOff = suspension_ ? std::min(2 * suspension_->wait, slowestProbe) : firstProbe;
+  const broker::RetryPolicy& retry = consuming_.retry;
+  const Duration backOff =
+      std::max(suspension_ ? std::min(2 * suspension_->wait, retry.delayMax) : retry.delay, shortestProbeWait);
   suspension_ = {std::string(reason), backOff, broker_.now() + std::max(wait.value_or(backOff), Duration(1))};
   if (consumer_) consumer_->setWindow(0);
 }
