@@ -73,7 +73,7 @@ class Sqlite : public Database {
   bool isOutage(const std::exception& error) override {
     const auto* failure = dynamic_cast<const soci::sqlite3_soci_error*>(&error);
     switch (failure != nullptr ? failure->result() & 0xFF : SQLITE_OK) {
-      case SQLITE_BUSY:
+      case SQLITE_BUSY: return !canCommit();  // once the lock is held, it is the handler's own doing
       case SQLITE_CANTOPEN:
       case SQLITE_CORRUPT:
       case SQLITE_FULL:

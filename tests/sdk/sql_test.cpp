@@ -18,12 +18,12 @@ class Notes : public roost::SqlHandler {
   void onMessage(const roost::Message& message, roost::Session& session, soci::session& sql) override {
     runs_.add();
     note_ = message.text();
+    if (note_ == "commit") sql.commit();
     insert_.execute(true);
     session.state().set("count", session.state().get<int>("count").value_or(0) + 1);
     session.send(roost::queue("out"), roost::copyOf(message));
     if (note_ == "reject") session.reject("no");
     if (note_ == "throw") sql << "nonsense";
-    if (note_ == "commit") sql.commit();
   }
 
  private:
