@@ -64,7 +64,7 @@ const roost_message& Call::begin(const Input& input) {
   effects_.clear();
   traceparent_ = tracestate_ = {};
 
-  message_ = wire::readEnvelope(input.envelope);
+  new (&message_) roost_message(wire::readEnvelope(input.envelope));  // assigning would cost a copy
   message_.delivery_count = input.deliveryCount;
   if (input.deliveryCount > 1) message_.flags |= ROOST_REDELIVERED;
   if (input.destination.kind != ROOST_NO_DESTINATION) message_.destination = input.destination;

@@ -3,7 +3,4 @@ roost_add_plugin(fulfilment fulfilment.cpp)
 
 # What `run` needs.
 add_custom_target(demo)
-add_dependencies(demo billing fulfilment)
-if(TARGET roost)
-  add_dependencies(demo roost)
-endif()
+add_dependencies(demo roost billing fulfilment)

@@ -29,4 +29,5 @@ def test_the_demo_shows_each_outcome_stops_on_ctrl_c_and_runs_again(make_home):
         assert shown.count(" USD\n") == 5
         assert "A-1005 茶碗 shipped on attempt 1" in shown
         assert "piano shipped on attempt 2" in shown and "piano shipped on attempt 1" not in shown
+        assert "http://127.0.0.1:" in shown
         assert "the price must be above zero" in shown

@@ -20,7 +20,12 @@ def postgres():
         server.close()
 
 
-def deploy_ledger(home, address=None, more=""):
+def start(home):
+    home.start()
+    wait_for(lambda: home.handler("crashing-ledger"), "the ledger")
+
+
+def start_ledger(home, address=None, pool=4, retention="10m"):
     database = ""
     if address:
         (home.path / "address").write_text(address + "\n")
@@ -29,12 +34,14 @@ def deploy_ledger(home, address=None, more=""):
 [handler.ledger]
 enabled = false
 [handler.crashing-ledger]
+pool = {pool}
 retry_delay = "10ms"
 retry_delay_max = "200ms"
 [handler.crashing-ledger.settings]
 {database}
-{more}
+record_retention = "{retention}"
 """)
+    start(home)
 
 
 def sqlite_rows(home, query):
@@ -72,13 +79,7 @@ def check_exact_through(faults, home, query, rounds):
 
 def restart(home):
     home.kill()
-    home.start()
-
-
-def start_ledger(home, address=None, more=""):
-    deploy_ledger(home, address, more)
-    home.start()
-    wait_for(lambda: home.handler("crashing-ledger"), "the ledger")
+    start(home)
 
 
 def check_cleans_up(home, query):
@@ -98,7 +99,7 @@ def test_sqlite_balances_are_exact_through_crashes(home):
 
 
 def test_sqlite_records_are_cleaned_up(home):
-    start_ledger(home, more='record_retention = "0"')
+    start_ledger(home, pool=1, retention="0")
     check_cleans_up(home, lambda text: sqlite_rows(home, text))
 
 
@@ -116,7 +117,7 @@ def test_postgresql_balances_are_exact_through_crashes_of_worker_container_and_d
 @pytest.mark.external
 def test_postgresql_being_down_suspends_the_handler_and_costs_nothing(home, postgres):
     postgres.crash()
-    start_ledger(home, postgres.keywords, more='record_retention = "0"')
+    start_ledger(home, postgres.keywords, pool=1, retention="0")
     for _ in range(2):  # down from the start, then lost while connected
         home.send("transfers", ["a b 1"])
         wait_for(lambda: home.handler("crashing-ledger")["state"] == "suspended", "the suspension")

@@ -1,3 +1,5 @@
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/plugins) # where the end-to-end tests look
+
 add_library(abi_1_counter MODULE abi_1/counter.c)
 set_target_properties(abi_1_counter PROPERTIES PREFIX "")
 
