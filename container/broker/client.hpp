@@ -69,6 +69,7 @@ class Client {
  public:
   virtual ~Client() = default;
 
+  /// An empty transaction's ticket covers everything committed before it, by anyone.
   virtual CommitResult commit(const Transaction& transaction) = 0;
   CommitResult send(std::string_view envelope) { return commit({.sends = {&envelope, 1}}); }
 

@@ -113,7 +113,9 @@ inline constexpr std::string_view handler = "roostDeadHandler";
 inline constexpr std::string_view attempts = "roostDeadAttempts";
 inline constexpr std::string_view time = "roostDeadTime";                  // milliseconds since 1970
 inline constexpr std::string_view origin = "roostDeadOrigin";              // "queue://orders", "topic://prices"
-inline constexpr std::string_view subscription = "roostDeadSubscription";  // when it came from one, or from a timer
+inline constexpr std::string_view subscription = "roostDeadSubscription";  // when it came from one
+inline constexpr std::string_view clientId = "roostDeadClientId";  // of that subscription, unless it is a handler's
+inline constexpr std::string_view timerOf = "roostDeadTimerOf";    // the handler whose timer it was
 }  // namespace dead
 
 }  // namespace roost::broker

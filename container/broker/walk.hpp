@@ -1,0 +1,51 @@
+// A pass over the messages that some backlogs held when it began, taking none: the basis of browsers and scans.
+#pragma once
+
+#include "broker/core.hpp"
+
+namespace roost::broker {
+
+class Walk {
+ public:
+  enum class Order {
+    OfDelivery,
+    OfArrival,
+    OfArrivalWithDelayed,
+  };
+
+  enum class Status { Found, AwaitsSync, Ended };
+
+  Walk(Core& core, std::span<Backlog* const> backlogs, Order order)
+      : core_(core), cursors_(backlogs.size()), last_(core.ledger.sequence()), order_(order) {
+    for (std::size_t at = 0; at < backlogs.size(); ++at) cursors_[at].attach(*backlogs[at]);
+  }
+
+  /// Finds the next entry, and stays on it until `pass`.
+  Status find() {
+    for (; !cursors_.empty(); cursors_.pop_front()) {
+      const Cursor& cursor = cursors_.front();
+      list_ = -1;
+      for (int list = order_ == Order::OfArrivalWithDelayed ? delayedList : highestPriority; list >= 0; --list) {
+        if ((cursor.unvisited >> list & 1) == 0) continue;
+        const Sequence order = core_.index[cursor.next[list]].order;
+        if (order > last_ || (list_ >= 0 && order > core_.index[slot()].order)) continue;
+        list_ = list;
+        if (order_ == Order::OfDelivery) break;
+      }
+      if (list_ >= 0) return core_.index.isVisible(core_.index[slot()]) ? Status::Found : Status::AwaitsSync;
+    }
+    return Status::Ended;
+  }
+
+  Slot slot() const { return cursors_.front().next[list_]; }
+  void pass() { cursors_.front().moveTo(list_, core_.index[slot()].next); }
+
+ private:
+  Core& core_;
+  std::deque<Cursor> cursors_;
+  Sequence last_;
+  Order order_;
+  int list_ = -1;
+};
+
+}  // namespace roost::broker
