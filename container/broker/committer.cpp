@@ -168,7 +168,7 @@ std::optional<Party::Hold> Committer::checkRoom(const Party& party, const Transa
     return full("the de-duplication window is full; raise limits.dedup_ids or shorten limits.dedup_window");
   }
   if (stateGrowth != 0 && core_.handlers.stateBytes() + stateGrowth > limits.stateBytes) {
-    return full("handlers' state has reached limits.state; delete some, set state_ttl or raise the limit");
+    return full("handlers' state has reached limits.state_size; delete some, set state_ttl or raise the limit");
   }
   if (capped_) {
     if (std::optional<std::string> reason = checkBacklogs(party, transaction)) return full(std::move(*reason));

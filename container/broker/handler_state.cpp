@@ -60,7 +60,7 @@ std::size_t Handlers::check(const HandlerData& handler, std::string_view name,
   }
   if (after > before && after > limits_.groupStateBytes) {
     throw Refusal(Refusal::Cause::Limit, "the state of group \"" + std::string(name) + "\" would take " +
-                                             std::to_string(after) + " bytes, more than limits.group_state");
+                                             std::to_string(after) + " bytes, more than limits.group_state_size");
   }
   return after > before ? after - before : 0;
 }

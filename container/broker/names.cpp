@@ -1,8 +1,7 @@
 #include "broker/names.hpp"
 
 #include "broker/types.hpp"
-
-#include <boost/locale/utf.hpp>
+#include "wire/utf8.hpp"
 
 #include <algorithm>
 
@@ -74,11 +73,9 @@ void checkName(std::string_view text, std::string_view what) {
   // A dead-letter queue's name is made of a topic's and a subscription's.
   const std::size_t limit = text.starts_with(dead::queuePrefix) ? 4 * maxNameBytes : maxNameBytes;
   if (text.size() > limit) refuse(what, "is longer than " + std::to_string(limit) + " bytes");
-  namespace utf = boost::locale::utf;
-  for (auto at = text.begin(); at != text.end();) {
-    const utf::code_point point = utf::utf_traits<char>::decode(at, text.end());
-    if (point == utf::illegal || point == utf::incomplete) refuse(what, "is not UTF-8");
-    if (point < 0x20 || point == 0x7F) refuse(what, "holds a control character");
+  if (!wire::isUtf8(text)) refuse(what, "is not UTF-8");
+  if (std::ranges::any_of(text, [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; })) {
+    refuse(what, "holds a control character");
   }
 }
 

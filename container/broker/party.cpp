@@ -138,7 +138,8 @@ void Party::hold(std::string_view envelope, std::size_t heldBytes) {
     throw Refusal(Cause::Limit, "the transaction has grown past limits.transaction_size; commit more often");
   }
   if (core_.openTransactionBytes + envelope.size() > core_.limits.openTransactionBytes) {
-    throw Refusal(Cause::Limit, "open transactions hold more than limits.open_transactions; commit or try again later");
+    throw Refusal(Cause::Limit,
+                  "open transactions hold more than limits.open_transaction_size; commit or try again later");
   }
   core_.openTransactionBytes += envelope.size();
 }

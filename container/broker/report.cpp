@@ -54,9 +54,9 @@ Report Broker::report() {
   const Limits& limits = core.limits;
   report.usage = {{"messages", core.index.size(), limits.messages},
                   {"destinations", core.directory.all().size(), limits.destinations},
-                  {"state", core.handlers.stateBytes(), limits.stateBytes},
+                  {"state_size", core.handlers.stateBytes(), limits.stateBytes},
                   {"dedup_ids", core.dedupIds.size(), limits.dedupIds},
-                  {"open_transactions", core.openTransactionBytes, limits.openTransactionBytes},
+                  {"open_transaction_size", core.openTransactionBytes, limits.openTransactionBytes},
                   {"subscriber_backlog", furthestBehind, limits.subscriberBytes}};
   return report;
 }
