@@ -1,0 +1,16 @@
+# With libFuzzer each is a program (./dev fuzz). Otherwise it is only compiled, so that it keeps up with the code.
+function(fuzz_target name)
+  if(ROOST_SANITIZE MATCHES fuzzer)
+    add_executable(${name}_fuzz ${name}_fuzz.cpp)
+    target_link_options(${name}_fuzz PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name}_fuzz OBJECT ${name}_fuzz.cpp)
+    target_compile_options(${name}_fuzz PRIVATE -O0)
+  endif()
+  target_link_libraries(${name}_fuzz PRIVATE ${ARGN})
+endfunction()
+
+fuzz_target(openwire roost_protocols roost_openwire)
+fuzz_target(stomp roost_protocols roost_openwire)
+fuzz_target(selector roost_selector)
+fuzz_target(ring roost_ipc roost_host)
