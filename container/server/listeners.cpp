@@ -99,8 +99,9 @@ class Listeners::Listener final : public Service {
 
 Listeners::Listeners(Loop& loop, const std::filesystem::path& home, const config::Configuration& configuration)
     : loop_(loop), socketPath_(home / unixSocketName), anonymous_(configuration.anonymous) {
-  for (const config::Listener& settings : configuration.listeners) {
-    listeners_.push_back(std::make_unique<Listener>(*this, listenOnTcp(settings.host, settings.port), settings));
+  for (config::Listener settings : configuration.listeners) {
+    platform::FileDescriptor socket = listenOnTcp(settings.host, settings.port);
+    listeners_.push_back(std::make_unique<Listener>(*this, std::move(socket), settings));
   }
   reconfigure(configuration);
   listeners_.push_back(std::make_unique<Listener>(*this, listenInHome(home, configuration.socketGroup), std::nullopt));

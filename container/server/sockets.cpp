@@ -40,7 +40,7 @@ std::string addressText(std::string_view host, std::string_view port) {
                                                   : fmt::format("[{}]:{}", host, port);
 }
 
-FileDescriptor listenOnTcp(const std::string& host, std::uint16_t port) {
+FileDescriptor listenOnTcp(const std::string& host, std::uint16_t& port) {
   const std::string failure = "cannot listen on " + addressText(host, std::to_string(port));
   const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
@@ -52,9 +52,11 @@ FileDescriptor listenOnTcp(const std::string& host, std::uint16_t port) {
   // Accepted sockets inherit the options.
   if (!socket || !enable(socket, SOL_SOCKET, SO_REUSEADDR) || !enable(socket, SOL_SOCKET, SO_KEEPALIVE) ||
       !enable(socket, IPPROTO_TCP, TCP_NODELAY) || ::bind(socket.get(), address->ai_addr, address->ai_addrlen) != 0 ||
-      ::listen(socket.get(), SOMAXCONN) != 0) {
+      ::listen(socket.get(), SOMAXCONN) != 0 ||
+      ::getsockname(socket.get(), address->ai_addr, &address->ai_addrlen) != 0) {
     platform::throwErrno(failure);
   }
+  port = ntohs(reinterpret_cast<const sockaddr_in*>(address->ai_addr)->sin_port);  // at the same offset for IPv6
   return socket;
 }
 
