@@ -1,17 +1,10 @@
 """TLS and logins in the C++ client, through the commands built on it."""
 import os
-import subprocess
 
 import pytest
 
+from support.certificates import make_certificate
 from support.home import free_port
-
-
-def make_certificate(folder, name, subject):
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc",
-                    "-subj", f"/CN={name}", "-addext", f"subjectAltName={subject}", "-keyout", folder / f"{name}.key",
-                    "-out", folder / f"{name}.pem"], check=True, capture_output=True)
-    return folder / f"{name}.pem"
 
 
 def start_with_tls(home, subject):
