@@ -103,6 +103,8 @@ std::optional<Timestamp> Broker::nextDeadline() const {
 
 bool Broker::isDurable(Ticket ticket) const { return Sequence(ticket) < core_->ledger.storage().firstUnsynced(); }
 
+bool Broker::syncCanWait() const { return core_->ledger.syncCanWait(); }
+
 std::unique_ptr<Client> Broker::connect(ClientOptions options, ClientEvents& events) {
   return std::make_unique<Party>(*core_, std::move(options), events);
 }

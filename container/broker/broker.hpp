@@ -35,6 +35,10 @@ class Broker {
 
   bool isDurable(Ticket ticket) const;
 
+  /// Whether there are unsynced changes, all of them acknowledgements that nobody awaits. Syncing them by themselves
+  /// would make the next send wait behind that sync.
+  bool syncCanWait() const;
+
   /// `events` outlives the client, and the client is destroyed before the broker.
   std::unique_ptr<Client> connect(ClientOptions options, ClientEvents& events);
 

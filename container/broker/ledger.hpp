@@ -76,7 +76,10 @@ class Ledger {
   bool wrote() const { return wrote_; }
 
   /// Ends the open transaction. Every entry point of the broker that may write ends with this.
-  Ticket commit() {
+  Ticket commit() { return hurry(commitAtLeisure()); }
+
+  /// The same, for a change that nobody is known to wait for.
+  Ticket commitAtLeisure() {
     const Sequence first = ended_ + 1;
     if (!std::exchange(wrote_, false)) {
       ended_ = sequence_;
@@ -92,8 +95,15 @@ class Ledger {
   Ticket commitBehindAll() {
     const Ticket ticket = commit();
     if (ticket != Ticket::None || firstUnsynced_ == noSequence) return ticket;
-    return Ticket(ended_ = ++sequence_);
+    return hurry(Ticket(ended_ = ++sequence_));
   }
+
+  Ticket hurry(Ticket ticket) {
+    hurried_ = std::max(hurried_, ticket);
+    return ticket;
+  }
+
+  bool syncCanWait() const { return firstUnsynced_ != noSequence && isDurable(hurried_); }
 
   bool isSynced(Sequence sequence) const { return sequence < firstUnsynced_; }
   bool isDurable(Ticket ticket) const { return isSynced(Sequence(ticket)); }
@@ -112,6 +122,7 @@ class Ledger {
   Sequence sequence_ = 0;
   Sequence ended_ = 0;
   Sequence firstUnsynced_ = noSequence;
+  Ticket hurried_ = Ticket::None;
   bool wrote_ = false;
 };
 

@@ -63,7 +63,7 @@ CommitResult Party::commit(const Transaction& transaction) {
 }
 
 void Party::awaitDurable(Ticket ticket) {
-  awaited_ = std::min(awaited_.value_or(ticket), ticket);
+  awaited_ = std::min(awaited_.value_or(ticket), core_.ledger.hurry(ticket));
   startWaiting();
 }
 

@@ -88,7 +88,7 @@ void Subscriber::consume(DeliveryTag tag) {
 
 Ticket Subscriber::acknowledge(DeliveryTag tag) {
   consume(tag);
-  return core_.ledger.commit();
+  return core_.ledger.commitAtLeisure();
 }
 
 void Subscriber::release(DeliveryTag tag, Seen seen) {

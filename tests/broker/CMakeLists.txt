@@ -1,0 +1,1 @@
+roost_test(broker roost_broker)

@@ -1,0 +1,1 @@
+roost_test(message roost_wire)
