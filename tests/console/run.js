@@ -10,7 +10,7 @@ const browser = await chromium.launch({
   args: ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync'],
 });
 try {
-  const page = await browser.newPage({viewport: {width: 1280, height: 860}});
+  const page = await browser.newPage({viewport: {width: 1280, height: 720}});
   page.setDefaultTimeout(60_000);
   const faults = [];
   page.on('pageerror', error => faults.push(error.stack));

@@ -131,7 +131,7 @@ def test_requests_may_be_pipelined_chunked_or_headers_only(home, api):
     body = json.dumps({"destination": "q", "message": {"body": "x"}}).encode()
     reply = exchange(home, b"POST /api/send HTTP/1.1\r\nContent-Type: application/json\r\nExpect: 100-continue\r\n"
                            b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n" % (len(body), body)
-                           + b"HEAD /healthz HTTP/1.1\r\n\r\n" + b"GET /healthz HTTP/1.1\r\n\r\n" * 50 + b"\1\2\r\n\r\n")
+                           + b"HEAD /healthz HTTP/1.1\r\n\r\n" + b"GET /healthz HTTP/1.1\r\n\r\n" * 50 + b"\1\r\n\r\n")
     assert re.findall(rb"HTTP/1.1 (\d+)", reply) == [b"100", *[b"200"] * 52, b"400"]
     assert reply.count(b"ok\n") == 50 and home.browse("q") == ["x"]
 
