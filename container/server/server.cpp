@@ -15,6 +15,7 @@
 namespace roost::server {
 namespace {
 
+constexpr auto longestSyncDelay = std::chrono::milliseconds(5);
 constexpr auto lastSyncTime = std::chrono::seconds(5);
 constexpr auto goodbyeTime = std::chrono::milliseconds(500);
 constexpr auto longestSleep = std::chrono::hours(24);
@@ -68,10 +69,19 @@ class Server {
     more |= broker_.dispatch();
     runtime_.flush();
     more |= connections_.flush();
-    store_.flush();
+    flushStore();
 
     idle_ = !more && !broker_.wantsDispatch();
     if (const auto due = idle_ ? broker_.nextDeadline() : std::nullopt) wakeAt(*due);
+  }
+
+  /// Acknowledgements that nobody awaits go with the next sync, or after a moment by themselves.
+  void flushStore() {
+    if (std::exchange(flushDue_, false) || stopping_ || !broker_.syncCanWait()) {
+      store_.flush();
+    } else {
+      flushAlarm_.ringBy(loop_.now() + longestSyncDelay);
+    }
   }
 
   void wakeAt(Timestamp due) {
@@ -166,10 +176,12 @@ class Server {
   bool idle_ = false;
   bool stopping_ = false;
   bool drained_ = false;
+  bool flushDue_ = false;
 
   Loop loop_;
   Loop::Handle stopSignals_ = loop_.whenSignalled({SIGTERM, SIGINT}, [this] { stop(); });
   Loop::Handle reloadSignal_ = loop_.whenSignalled({SIGHUP}, [this] { reload(); });
+  Alarm flushAlarm_{loop_, [this] { flushDue_ = true; }};
   Loop::Handle brokerAlarm_;
   std::optional<Timestamp> brokerDue_;
   ServiceManager serviceManager_{loop_};

@@ -176,6 +176,23 @@ def test_past_the_connection_limit_clients_are_refused_but_not_the_operator(home
     wait_for(lambda: home.status()["connections"] == 1)
 
 
+def test_an_acknowledgement_that_nobody_awaits_is_synced_too(home):
+    home.listen("stomp").start().send("q", ["x"])
+    client = connect(home, "stomp")
+    client.sendall(STOMP_CONNECT + b"SUBSCRIBE\nid:0\ndestination:/queue/q\nack:client\n\n\0")
+    with client.makefile("rb") as lines:
+        acknowledgement = next(line for line in lines if line.startswith(b"ack:")).replace(b"ack:", b"id:")
+
+    def syncs():
+        return home.status()["disk"]["sync_seconds"]["count"]
+
+    before = syncs()
+    client.sendall(b"ACK\n" + acknowledgement + b"\n\0")
+    wait_for(lambda: syncs() > before)
+    home.kill()
+    assert home.start().depth("q") == 0
+
+
 def test_what_a_client_sent_before_closing_is_carried_out(home):
     home.listen("stomp").start()
     with connect(home, "stomp") as client:
