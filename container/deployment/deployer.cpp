@@ -61,7 +61,12 @@ Deployer::Deployer(const std::filesystem::path& home, platform::EventLoop& loop,
   const auto report = [this](Finding finding) { post([this, found = std::move(finding)] { onFinding(found); }); };
   thread_ = std::make_unique<FileThread>(home, report, [this](Files& files) {
     histories_ = files.archive.histories();
-    files.scanner.afterFirstScan([this] { post([this] { hasScanned_ = true; }); });
+    files.scanner.afterFirstScan([this] {
+      post([this] {
+        hasScanned_ = true;
+        releaseHeld();
+      });
+    });
   });
 }
 
@@ -135,8 +140,7 @@ void Deployer::await(const std::string& library, std::function<void(const Deploy
 }
 
 bool Deployer::hasStarted() const {
-  const auto isBusy = [](const auto& entry) { return entry.second.candidate || entry.second.isRestoring; };
-  hasStarted_ = hasStarted_ || (hasScanned_ && std::ranges::none_of(libraries_, isBusy));
+  hasStarted_ = hasStarted_ || (!isHolding_ && isQuiet());
   return hasStarted_;
 }
 
@@ -182,15 +186,42 @@ Deployer::Library* Deployer::find(const std::string& name) {
   return found == libraries_.end() ? nullptr : &found->second;
 }
 
+std::string Deployer::lastGoodOf(const std::string& name) const {
+  const auto history = histories_.find(name);
+  return history == histories_.end() ? "" : history->second.lastGood();
+}
+
+bool Deployer::isQuiet() const {
+  return std::ranges::none_of(libraries_,
+                              [](const auto& entry) { return entry.second.candidate || entry.second.isRestoring; });
+}
+
+// After a restart, what has served comes up first, so that no newcomer can take a handler's name from it.
+void Deployer::releaseHeld() {
+  if (!isHolding_) return;
+  post([this] {
+    if (!hasScanned_ || !isQuiet()) return;
+    isHolding_ = false;
+    for (auto& [name, library] : libraries_) {
+      if (library.held) offer(library, std::exchange(library.held, nullptr));
+    }
+  });
+}
+
 void Deployer::onFinding(const Finding& finding) {
   Library& library = libraries_[finding.library];
   library.report.library = finding.library;
   library.currentId = finding.version ? finding.version->id : "";
   library.restoreTimer.reset();
+  library.held = nullptr;
   if (finding.version) {
     library.report.state = State::Deploying;
     library.report.error.clear();
-    offer(library, finding.version);
+    if (isHolding_ && !library.candidate && library.currentId != lastGoodOf(finding.library)) {
+      library.held = finding.version;
+    } else {
+      offer(library, finding.version);
+    }
   } else if (!finding.error.empty()) {
     fail(library.report, finding.error);
     conclude(library);
@@ -209,8 +240,8 @@ void Deployer::conclude(Library& library, const std::string& failedId) {
   const std::string name = library.report.library;
   thread_->run([name](Files& files) { files.archive.prune(name); });
   answerWaiting(library);
-  const auto history = histories_.find(name);
-  const std::string lastGood = history == histories_.end() ? "" : history->second.lastGood();
+  releaseHeld();
+  const std::string lastGood = lastGoodOf(name);
   if (!library.needsRestoring() || lastGood.empty()) return;
   if (failedId != lastGood) return restore(library, lastGood);
   // It has worked before, so what stops it now, such as a database that is not up yet, may pass.
@@ -234,6 +265,7 @@ void Deployer::restore(Library& library, const std::string& id) {
     Library* found = find(name);
     if (found == nullptr) return;
     found->isRestoring = false;
+    releaseHeld();
     if (!error.empty()) return log::error("cannot return to version {} of {}: {}", id, name, error);
     if (found->needsRestoring()) offer(*found, *version);
   });
@@ -249,6 +281,7 @@ void Deployer::remove(Library& library) {
     files.archive.markUndeployed(name);
     files.archive.prune(name);
   });
+  releaseHeld();
   events_.onRemoved(name);
 }
 

@@ -85,18 +85,22 @@ class Deployer {
   struct Library {
     DeploymentReport report;
     VersionPointer candidate;  // offered and not yet answered
+    VersionPointer held;       // waits for the versions that served before the restart
     std::string currentId;     // of the files in deploy/; empty if they failed the checks
     bool isRestoring = false;
     Duration restoreDelay = std::chrono::seconds(1);
     platform::EventLoop::Handle restoreTimer;
     std::vector<std::function<void(const DeploymentReport&)>> waiting;
 
-    bool needsRestoring() const { return report.version.empty() && !candidate; }
+    bool needsRestoring() const { return report.version.empty() && !candidate && !held; }
   };
 
   void post(std::function<void()> callback);
   void inBackground(std::function<void(Files&)> work, Done done);
   Library* find(const std::string& name);
+  std::string lastGoodOf(const std::string& name) const;
+  bool isQuiet() const;
+  void releaseHeld();
   void onFinding(const Finding& finding);
   void offer(Library& library, const VersionPointer& version);
   void conclude(Library& library, const std::string& failedId = {});
@@ -109,6 +113,7 @@ class Deployer {
   std::map<std::string, Library> libraries_;
   std::map<std::string, History> histories_;  // a copy of the archive's
   bool hasScanned_ = false;
+  bool isHolding_ = true;
   mutable bool hasStarted_ = false;
   std::shared_ptr<bool> alive_ = std::make_shared<bool>();
   std::unique_ptr<FileThread> thread_;  // last, as it posts from its start to its end

@@ -142,3 +142,16 @@ def test_secrets_reach_the_handler_and_nothing_else(home):
     kept = b"".join(file.read_bytes() for file in (home.path / "data" / "deployments").rglob("*") if file.is_file())
     shown = home.log() + home.run("status", "--json").stdout + json.dumps(versions(home))
     assert b"from-the-" not in kept and "from-the-" not in shown
+
+
+def test_a_library_that_was_refused_a_name_does_not_win_it_at_a_restart(home):
+    home.start()
+    deploy(home, descriptor("-owner"))
+    shutil.copy(TAGGING, home.deploy_folder / "a-twin.so")
+    for _ in range(3):
+        wait_for(lambda: deployment(home).get("library") == "a-twin" and deployment(home)["state"] == "failed")
+        assert echo(home) == "x-owner"
+        home.stop()
+        home.start()
+    home.run("undeploy", "tagging")
+    assert echo(home) == "x"
