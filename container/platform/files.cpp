@@ -17,7 +17,7 @@ FileDescriptor openFile(const fs::path& path, int flags, mode_t mode) {
 
 void readPieces(const fs::path& path, const std::function<void(std::string_view)>& take) {
   const FileDescriptor file = openFile(path, O_RDONLY | O_NONBLOCK);  // opening a FIFO must not wait
-  struct stat status {};
+  struct stat status{};
   if (::fstat(file.get(), &status) != 0) throwErrno("cannot read " + path.string());
   if (!S_ISREG(status.st_mode)) {
     throw std::system_error(std::make_error_code(std::errc::invalid_argument), path.string() + " is not a plain file");
