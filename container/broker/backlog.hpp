@@ -123,6 +123,8 @@ struct Backlog {
 
   std::array<List, listCount> lists;
   Table<std::uint64_t, GroupFloor> floors;
+  bool hasFloors = false;     // from the first time that a grouped message could overtake another
+  unsigned groupedLists = 0;  // until then, a bit for each list that may hold one
   std::vector<Cursor*> cursors;
   std::size_t firstWoken = 0;  // rotates, so that competing consumers take turns
   std::uint32_t feeds = 0;

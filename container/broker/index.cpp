@@ -133,11 +133,7 @@ void Index::announce(Slot slot, Backlog& backlog) {
 
 void Index::link(Slot slot, Backlog& backlog) {
   Entry& entry = entries_[slot];
-  if (entry.group != 0 && entry.state != State::Delayed) {
-    Backlog::GroupFloor& floor = backlog.floors[entry.group];
-    ++floor.entries;
-    entry.priority = floor.priority = std::min<std::uint8_t>(floor.priority, entry.priority);
-  }
+  if (entry.group != 0 && entry.state != State::Delayed) keepGroupOrder(entry, backlog);
   const int index = listOf(entry);
   Backlog::List& list = backlog.lists[index];
   entry.next = noSlot;
@@ -155,9 +151,34 @@ void Index::link(Slot slot, Backlog& backlog) {
   }
 }
 
+void Index::keepGroupOrder(Entry& entry, Backlog& backlog) {
+  const auto count = [&](Entry& member) {
+    Backlog::GroupFloor& floor = backlog.floors[member.group];
+    ++floor.entries;
+    floor.priority = std::min<std::uint8_t>(floor.priority, member.priority);
+    return floor.priority;
+  };
+  if (!backlog.hasFloors) {
+    // Most backlogs use one priority, and never pay for the table.
+    const bool overtakes = (backlog.groupedLists & ((1U << entry.priority) - 1)) != 0;
+    if (!overtakes) {
+      backlog.groupedLists |= 1U << entry.priority;
+      return;
+    }
+    for (int list = 0; list < delayedList; ++list) {
+      if ((backlog.groupedLists >> list & 1) == 0) continue;
+      for (Slot at = backlog.lists[list].first; at != noSlot; at = entries_[at].next) {
+        if (entries_[at].group != 0) count(entries_[at]);
+      }
+    }
+    backlog.hasFloors = true;
+  }
+  entry.priority = count(entry);
+}
+
 void Index::unlink(Slot slot, Backlog& backlog) {
   const Entry& entry = entries_[slot];
-  if (entry.group != 0 && entry.state != State::Delayed) {
+  if (entry.group != 0 && entry.state != State::Delayed && backlog.hasFloors) {
     const auto floor = backlog.floors.find(entry.group);
     if (--floor->second.entries == 0) backlog.floors.erase(floor);
   }

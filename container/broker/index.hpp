@@ -87,6 +87,7 @@ class Index {
 
   static bool isPast(std::int64_t atMs, Timestamp now) { return atMs != 0 && atMs <= now.time_since_epoch().count(); }
   void link(Slot slot, Backlog& backlog);
+  void keepGroupOrder(Entry& entry, Backlog& backlog);
   void unlink(Slot slot, Backlog& backlog);
   void setTimes(Slot slot, Times times);
   void addAlarms(Slot slot, const Times& times);

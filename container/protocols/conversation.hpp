@@ -100,6 +100,8 @@ class Protocols {
   Protocols& operator=(const Protocols&) = delete;
   ~Protocols();
 
+  void setTimeouts(Timeouts timeouts);
+
   /// `peer` names the client in status: "127.0.0.1:50412". OpenWire has output from the start.
   std::unique_ptr<Conversation> openWire(Link& link, std::string_view peer);
   std::unique_ptr<Conversation> stomp(Link& link, std::string_view peer);

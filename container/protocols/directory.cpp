@@ -12,4 +12,6 @@ Protocols::Protocols(broker::Broker& broker, Timeouts timeouts) {
 
 Protocols::~Protocols() = default;
 
+void Protocols::setTimeouts(Timeouts timeouts) { directory_->timeouts = timeouts; }
+
 }  // namespace roost::protocols
