@@ -17,7 +17,7 @@ SECTIONS = {
     "round-trip": "cpp_client", "steady": "cpp_client", "stream": "cpp_client", "redeploy": "cpp_client",
     "restart": "starting", "slow-disk": "durable",
 }
-ON_REQUEST = ["providers"]
+ON_REQUEST = ["providers", "width"]  # each a module with run(build)
 
 
 def parse_arguments():
