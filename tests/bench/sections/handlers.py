@@ -58,7 +58,7 @@ def sql(stage):
 
 def memory(stage):
     def roost(pool):
-        with shuttle(stage, 500_000, pool, mode="memory") as backlog:  # a backlog that fits in limits.memory
+        with shuttle(stage, 400_000, pool, mode="memory") as backlog:  # a backlog that fits in limits.memory
             return stage.median(backlog.rate, runs=5)
 
     def caf(threads, relays):

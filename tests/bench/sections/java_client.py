@@ -33,6 +33,7 @@ def deep(stage):
         with (home.path / "roost.toml").open("a") as file:
             file.write(f"\n[limits]\nmemory = {memory}\n")
         home.start().client("fill", "deep", paged_out + memory // 256, "persistent", 0)
+        assert home.status()["memory"]["used"] < 1.25 * memory, "the backlog was not paged out"
 
         def seconds(options, *selector):
             home.run("send", "deep", "needle", *options)
