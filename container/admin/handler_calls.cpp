@@ -1,5 +1,6 @@
 // Pausing handlers, and their state.
 #include "admin/call.hpp"
+#include "deployment/deployer.hpp"
 #include "json/message_json.hpp"
 #include "runtime/runtime.hpp"
 
@@ -27,6 +28,18 @@ std::string handlerOf(Services& services, const Call& call) {
     }
   }
   return name;
+}
+
+/// A handler's name is unknown until its library has loaded, so just after a start it would pass for absent or
+/// orphaned.
+template <auto run>
+void onceKnown(Services& services, const CallPointer& call) {
+  services.jobs.add(call, [&services, call] {
+    const bool isKnown = services.runtime.hasHandler(call->parameters.required("handler"));
+    if (!isKnown && !services.runtime.deployer().hasStarted()) return Jobs::Step::Waiting;
+    run(services, call);
+    return Jobs::Step::Done;
+  });
 }
 
 template <bool paused>
@@ -96,13 +109,13 @@ void deleteState(Services& services, const CallPointer& call) {
 
 Routes handlerRoutes() {
   using enum Access;
-  return {{"POST", "/api/handlers/pause", Login, {"handler"}, setPaused<true>},
-          {"POST", "/api/handlers/resume", Login, {"handler"}, setPaused<false>},
-          {"POST", "/api/handlers/forget", Login, {"handler"}, forget},
-          {"GET", "/api/state", Login, {"handler", "group"}, getState},
-          {"GET", "/api/state/export", Login, {"handler", "position"}, exportState},
-          {"POST", "/api/state/set", Login, {"handler", "group", "key", "value"}, setState},
-          {"POST", "/api/state/delete", Login, {"handler", "group", "key"}, deleteState}};
+  return {{"POST", "/api/handlers/pause", Login, {"handler"}, onceKnown<setPaused<true>>},
+          {"POST", "/api/handlers/resume", Login, {"handler"}, onceKnown<setPaused<false>>},
+          {"POST", "/api/handlers/forget", Login, {"handler"}, onceKnown<forget>},
+          {"GET", "/api/state", Login, {"handler", "group"}, onceKnown<getState>},
+          {"GET", "/api/state/export", Login, {"handler", "position"}, onceKnown<exportState>},
+          {"POST", "/api/state/set", Login, {"handler", "group", "key", "value"}, onceKnown<setState>},
+          {"POST", "/api/state/delete", Login, {"handler", "group", "key"}, onceKnown<deleteState>}};
 }
 
 }  // namespace roost::admin

@@ -92,7 +92,10 @@ void Deployer::markGood(const VersionPointer& version, std::function<void(bool)>
 void Deployer::markServing(const VersionPointer& version) {
   Library* library = find(version->library);
   if (library == nullptr) return;
-  library->report.version = version->id;
+  if (std::exchange(library->report.version, version->id) != version->id) {
+    log::write(log::Level::Info, {.library = version->library},
+               fmt::format("{} is running version {}", version->library, version->id));
+  }
   if (library->candidate != version) return;
   library->candidate = nullptr;
   if (version->id == library->currentId) {
@@ -273,6 +276,7 @@ void Deployer::restore(Library& library, const std::string& id) {
 
 void Deployer::remove(Library& library) {
   const std::string name = library.report.library;
+  log::write(log::Level::Info, {.library = name}, name + " has left deploy/ and is undeployed");
   library.report = {.library = name, .state = State::Undeployed};
   answerWaiting(library);
   libraries_.erase(name);
