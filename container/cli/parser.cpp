@@ -1,5 +1,7 @@
 #include "cli/parser.hpp"
 
+#include "config/section.hpp"
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -43,6 +45,18 @@ CLI::App* addCommand(CLI::App& program, const Command& command, Invocation::Valu
   return app;
 }
 
+/// Empty unless what `app` could not parse stands where one of its commands should.
+std::string unknownCommand(CLI::App& app) {
+  if (const auto chosen = app.get_subcommands(); !chosen.empty()) return unknownCommand(*chosen.front());
+  std::vector<std::string_view> known;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    if (!command->get_group().empty()) known.push_back(command->get_name());
+  }
+  const std::vector<std::string> words = app.remaining();
+  if (known.empty() || words.empty() || words.front().starts_with('-')) return {};
+  return "there is no command \"" + words.front() + '"' + config::suggestion(words.front(), known);
+}
+
 }  // namespace
 
 int dispatch(const Commands& commands, int count, char** arguments) {
@@ -60,7 +74,10 @@ int dispatch(const Commands& commands, int count, char** arguments) {
   try {
     program.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
-    return program.exit(error) == 0 ? 0 : usageError;
+    const std::string unknown = unknownCommand(program);
+    if (unknown.empty()) return program.exit(error) == 0 ? 0 : usageError;
+    std::cerr << "roost: " << unknown << '\n';
+    return usageError;
   }
   // A group comes before its commands, so the last that matched is the one meant.
   for (std::size_t index = commands.size(); index-- > 0;) {

@@ -127,7 +127,8 @@ std::string asName(const Node& node) {
 
 std::uint32_t asCount(const Node& node) {
   const auto count = expect<std::int64_t>(node, "a whole number");
-  if (count < 1 || count > UINT32_MAX) throw std::invalid_argument(fmt::format("must be from 1 to {}", UINT32_MAX));
+  if (count < 1) throw std::invalid_argument("must be at least 1");
+  if (count > UINT32_MAX) throw std::invalid_argument("is too large");
   return static_cast<std::uint32_t>(count);
 }
 

@@ -50,6 +50,11 @@ def test_a_wrong_command_line_exits_with_2():
         assert result.returncode == 2 and result.stderr and not result.stdout, arguments
 
 
+def test_a_mistyped_command_gets_the_nearest_one():
+    assert 'no command "sned" (did you mean "send"?)' in roost("--home", ".", "sned", "orders", "x").stderr
+    assert 'no command "repaly" (did you mean "replay"?)' in roost("dead", "repaly", "DLQ.orders").stderr
+
+
 def test_the_home_comes_from_the_option_the_environment_or_the_current_folder(home, tmp_path):
     home.start()
     environment = {name: value for name, value in os.environ.items() if name != "ROOST_HOME"}
