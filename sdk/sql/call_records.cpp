@@ -5,7 +5,7 @@
 namespace roost::sql {
 namespace {
 
-/// One `settle` deletes what at most this much traffic left, so it stays short after a long silence.
+/// One `deleteExpired` deletes what at most this much traffic left, so it stays short after a long silence.
 constexpr long long deletedSpanMs = 5000;
 
 long long nowMs() { return std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()).count(); }
@@ -67,17 +67,21 @@ std::optional<std::string> CallRecords::effects() {
 }
 
 void CallRecords::settle(const std::vector<std::string>& keys, Duration retention) {
-  soci::session& session = database_.session();
+  if (keys.empty()) return;
   std::string batch;
   for (const std::string& key : keys) batch += (batch.empty() ? "[\"" : ",\"") + key + '"';
   batch += ']';
-  const long long now = nowMs();
-  const long long expires = now + retention.count();
-  session << "insert into roost_settled values (:expires, :calls)", soci::use(expires), soci::use(batch);
+  const long long expires = nowMs() + retention.count();
+  database_.session() << "insert into roost_settled values (:expires, :calls)", soci::use(expires), soci::use(batch);
+}
 
+void CallRecords::deleteExpired() {
+  soci::session& session = database_.session();
+  const long long now = nowMs();
   long long oldest = 0;
-  session << "select min(expires) from roost_settled", soci::into(oldest);
-  if (oldest > now) return;
+  soci::indicator present = soci::i_null;
+  session << "select min(expires) from roost_settled", soci::into(oldest, present);
+  if (present != soci::i_ok || oldest > now) return;
   const long long cutoff = std::min(now, oldest + deletedSpanMs);
   session << "delete from roost_calls where call " << database_.inExpiredBatches(), soci::use(cutoff);
   session << "delete from roost_settled where expires <= :cutoff", soci::use(cutoff);

@@ -27,8 +27,10 @@ class CallRecords {
   /// Of the record that `claim` found. Empty if that was committed before it was complete.
   std::optional<std::string> effects();
 
-  /// Deletes these calls' records in a later `settle`, once `retention` has passed.
+  /// Lets these calls' records be deleted once `retention` has passed. It only inserts, so it waits for nobody.
   void settle(const std::vector<std::string>& keys, Duration retention);
+
+  void deleteExpired();
 
  private:
   Database& database_;

@@ -8,9 +8,12 @@ namespace {
 using Purpose = sql::Database::Purpose;
 using Clock = std::chrono::steady_clock;
 
-// Settling costs a commit of its own, so it waits for this many receipts or this long.
-constexpr std::size_t receiptBatch = 1000;
-constexpr auto receiptPatience = 1s;
+// A receipt that a crash finds unwritten leaves its row behind, so a call's transaction takes them along once there are
+// a few. Cleaning up costs a commit of its own, so it waits this long, or for the many receipts of an instance that
+// makes no calls.
+constexpr std::size_t receiptsTakenAlong = 16;
+constexpr std::size_t mostReceiptsKept = 64;
+constexpr auto cleaningInterval = 1s;
 
 std::unique_ptr<sql::Database> open(const Context& context) {
   const auto address = context.setting<std::string>("database", "sqlite3://" + std::string(context.name()) + ".sqlite");
@@ -50,17 +53,18 @@ struct SqlHandler::Parts {
   explicit Parts(const Context& given)
       : context(given), retention(given.setting<Duration>("record_retention", 10min)), database(open(given)) {}
 
-  void flushReceipts() noexcept {
+  void cleanUp() noexcept {
     try {
       transact(*database, Purpose::Upkeep, [&] {
         records->settle(receipts, retention);
+        records->deleteExpired();
         return true;
       });
     } catch (const std::exception& error) {
       context.log().warning(receipts.size(), " rows of roost_calls will not be cleaned up: ", error.what());
     }
     receipts.clear();
-    flushed = Clock::now();
+    cleaned = Clock::now();
   }
 
   Context context;
@@ -68,7 +72,7 @@ struct SqlHandler::Parts {
   std::unique_ptr<sql::Database> database;
   std::optional<sql::CallRecords> records;
   std::vector<std::string> receipts;
-  Clock::time_point flushed = Clock::now();
+  Clock::time_point cleaned = Clock::now();
 };
 
 SqlHandler::SqlHandler(Context& context, std::initializer_list<std::string_view> schema)
@@ -82,7 +86,7 @@ SqlHandler::SqlHandler(Context& context, std::initializer_list<std::string_view>
 }
 
 SqlHandler::~SqlHandler() {
-  if (!parts_->receipts.empty()) parts_->flushReceipts();
+  if (!parts_->receipts.empty()) parts_->cleanUp();
 }
 
 soci::session& SqlHandler::database() { return parts_->database->session(); }
@@ -92,6 +96,7 @@ void SqlHandler::onMessage(const Message& message, Session& session) {
   const std::string key = sql::CallRecords::keyOf(message, parts_->context.name());
   const detail::CallHandle raw = session.raw();
   sql::CallRecords& records = *parts_->records;
+  bool settles = false;
 
   const auto replay = [&] {
     if (const std::optional<std::string> effects = records.effects()) {
@@ -109,16 +114,19 @@ void SqlHandler::onMessage(const Message& message, Session& session) {
       throw std::logic_error("the handler ended its database transaction, or went on after an error had aborted it");
     }
     records.store(detail::view(effects));
+    settles = parts_->receipts.size() >= receiptsTakenAlong;
+    if (settles) records.settle(parts_->receipts, parts_->retention);
     return true;
   };
   transact(*parts_->database, Purpose::Call, [&] { return records.claim(key) ? run() : replay(); });
+  if (settles) parts_->receipts.clear();
   raw.host->set_receipt(raw.call, detail::borrow(key));
 }
 
 void SqlHandler::onSettled(std::string_view receipt) noexcept {
   parts_->receipts.emplace_back(receipt);
-  if (parts_->receipts.size() >= receiptBatch || Clock::now() - parts_->flushed >= receiptPatience) {
-    parts_->flushReceipts();
+  if (parts_->receipts.size() >= mostReceiptsKept || Clock::now() - parts_->cleaned >= cleaningInterval) {
+    parts_->cleanUp();
   }
 }
 

@@ -103,6 +103,15 @@ def test_sqlite_records_are_cleaned_up(home):
     check_cleans_up(home, lambda text: sqlite_rows(home, text))
 
 
+def test_a_crash_leaves_few_records_that_are_never_cleaned_up(home):
+    start_ledger(home, pool=1)
+    home.send("transfers", ["a b 1"] * 900)
+    home.receive("transfers.done", 900)
+    home.kill()
+    settled = "select value from roost_settled, json_each(calls)"
+    assert len(sqlite_rows(home, f"select call from roost_calls where call not in ({settled})")) < 150
+
+
 @pytest.mark.external
 def test_postgresql_balances_are_exact_through_crashes_of_worker_container_and_database(home, postgres):
     def crash_database():
