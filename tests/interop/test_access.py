@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from support.certificates import make_certificate
 from support.home import Home, free_port
 from support.java import cases
 from support.stomp_client import Refused, StompClient
@@ -45,3 +46,19 @@ def test_stomp(guarded):
     with pytest.raises(Refused, match="may not receive"):
         shop.subscribe("/queue/orders.stomp")
     assert guarded.browse("orders.stomp") == ["allowed"]
+
+
+def test_stomp_over_tls_carries_small_and_large_messages(home):
+    certificate = make_certificate(home.path, "server", "IP:127.0.0.1")
+    port = free_port()
+    home.configure(f"""
+        [listen]
+        stomp = {{ address = "127.0.0.1:{port}", certificate = "server.pem", key = "server.key" }}
+        anonymous = true
+        """)
+    home.start()
+    client = StompClient(port, ca_file=certificate).subscribe("/queue/q")
+    bodies = ["北京", "x" * 1_000_000, "last"]
+    client.send("/queue/q", *bodies)
+    assert client.bodies(3) == bodies
+    client.disconnect()

@@ -91,6 +91,22 @@ def test_nack_retries_as_a_failed_attempt(connect, queue):
         b"a": "2", b"b": None}
 
 
+def test_a_nack_in_a_transaction_counts_only_if_that_commits(connect, queue):
+    client = connect().subscribe(queue, ack="client-individual")
+    client.send(queue, "refused", "taken")
+    refused, taken = client.take(), client.take()
+    for ending in ("ABORT", "COMMIT"):
+        client.request("BEGIN", {"transaction": "t"})
+        client.acknowledge(refused, "NACK", transaction="t")
+        client.acknowledge(taken, transaction="t")
+        client.request(ending, {"transaction": "t"})
+    again = client.take()
+    assert (again.body, again.headers["JMSXDeliveryCount"]) == (b"refused", "2")
+    client.acknowledge(again)
+    client.disconnect()
+    assert_holds(connect, queue)
+
+
 @each_version
 def test_transactions_cover_sends_and_acknowledgements(connect, queue, version):
     client = connect(version).subscribe(queue, ack="client")

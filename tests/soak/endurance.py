@@ -52,6 +52,18 @@ def redeploys(home: Home, count: int) -> Figures:
     return check_level(samples)
 
 
+def nacks(home: Home, attempts: int) -> Figures:
+    """A STOMP consumer refuses a message through the whole of its back-off, until it is a dead letter."""
+    client = BareStomp(home.listen("stomp").start())
+    client.request("SUBSCRIBE", {"destination": "in", "id": 0, "ack": "client-individual"})
+    home.run("send", "in", "poison")
+    began = time.monotonic()
+    for _ in range(attempts):
+        client.request("NACK", {"id": client.expect("MESSAGE").headers["ack"]})
+    assert dead_letters(home, 1) == [("poison", attempts, "the client refused it (NACK)")] and home.depth("in") == 0
+    return {"back-off s": time.monotonic() - began}
+
+
 class MixedLoad:
     """Rounds of grouped, published, delayed and failing messages. A fault strikes while each is under way."""
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from soak.bare_stomp import BareStomp, dial, frame
-from soak.gauges import MIB, Figures, await_stillness, disk_mib, memory_mib, peak_mib, timed
+from soak.gauges import MIB, Figures, await_stillness, memory_mib, peak_mib, timed
 from support.handlers import descriptor, serve
 from support.home import Home, wait_for
 
@@ -226,7 +226,7 @@ def large(home: Home, size: int, messages: int = 8) -> Figures:
 def stuck_clients(home: Home, count: int, messages: int = 20_000) -> Figures:
     """That many each never log in, never read, and never commit, while another client works."""
     figures: Figures = {}
-    home.listen("stomp", more='[limits]\nsubscriber_backlog = "1MiB"\ndisk = "64MiB"').start()
+    home.listen("stomp", more='[limits]\nsubscriber_backlog = "1MiB"\nhandshake_timeout = "3s"').start()
     silent = [dial(home) for _ in range(count)]
     deaf, undecided = [BareStomp(home) for _ in range(count)], [BareStomp(home) for _ in range(count)]
     for client in deaf:
@@ -241,4 +241,4 @@ def stuck_clients(home: Home, count: int, messages: int = 20_000) -> Figures:
     for connection in silent:
         while connection.recv(1 << 16):
             pass
-    return figures | {"peak MiB": peak_mib(home), "disk MiB": disk_mib(home.path / "data")}
+    return figures | {"peak MiB": peak_mib(home)}

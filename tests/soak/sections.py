@@ -78,6 +78,7 @@ SECTIONS: dict[str, Callable[[Namespace], object]] = {
     "delayed": lambda _: linear(scale.delayed, 1_000_000),
     "large": lambda _: linear(scale.large, 64 * MIB),
     "stuck-clients": lambda _: linear(scale.stuck_clients, 1_000),
+    "nacks": lambda _: measure(endurance.nacks, 7),
     "redeploys": lambda _: measure(endurance.redeploys, 1_000),
     "mixed": lambda options: measure(endurance.mixed, options.minutes, options.seed, 500, options.pace),
     "simulation": simulation,

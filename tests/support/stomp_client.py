@@ -16,13 +16,15 @@ class Refused(Exception):
 class StompClient(stomp.ConnectionListener):
     """Each request asks for a receipt and waits for it. Bodies are bytes."""
 
-    def __init__(self, port, version="1.2", headers=None, **options):
+    def __init__(self, port, version="1.2", headers=None, ca_file=None, **options):
         self.version = version
         self.messages = queue.Queue()
         self.answers = queue.Queue()
         self.receipts = itertools.count()
         self.connection = CONNECTIONS[version]([("127.0.0.1", port)], auto_decode=False, auto_content_length=False,
                                                **options)
+        if ca_file:
+            self.connection.set_ssl([("127.0.0.1", port)], ca_certs=str(ca_file))
         self.connection.set_listener("test", self)
         self.connection.connect(headers=headers)
         self.greeting = self.answer().headers
