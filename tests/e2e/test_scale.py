@@ -4,7 +4,8 @@ import pytest
 from soak import endurance, scale
 
 SIZES = {scale.restart: 20_000, scale.connections: 200, scale.queues: 200, scale.subscribers: 30, scale.libraries: 5,
-         scale.groups: 5_000, scale.delayed: 5_000, scale.large: 3 << 20}
+         scale.groups: 5_000, scale.delayed: 5_000, scale.needle: 50_000, scale.expiry: 5_000,
+         scale.large: 3 << 20}
 
 
 @pytest.mark.parametrize("load", SIZES, ids=lambda load: load.__name__)

@@ -204,6 +204,40 @@ def delayed(home: Home, count: int) -> Figures:
     return figures | {"peak MiB": peak_mib(home)}
 
 
+def needle(home: Home, count: int) -> Figures:
+    """A selector's only match, and an urgent message, stand behind that many that are paged out."""
+    figures: Figures = {}
+    home.configure('[limits]\nmemory = "8MiB"')
+    pour(home.start(), "hay", numbered_lines(count), "--property", "kind=hay")
+    home.run("send", "hay", "wanted", "--property", "kind=needle")
+    home.run("send", "hay", "urgent", "--priority", 9)
+    with timed(home, figures, "priority"):
+        assert home.receive("hay", 1) == ["urgent"]
+    with timed(home, figures, "selector"):
+        assert home.receive("hay", 1, "--selector", "kind = 'needle'") == ["wanted"]
+    return figures
+
+
+def expiry(home: Home, count: int) -> Figures:
+    """That many expire with no consumer. Their dead letters are listed and browsed, half purged and half replayed."""
+    figures: Figures = {}
+    home.start()
+    with timed(home, figures, "expire"):
+        for half in ("purged", "replayed"):
+            pour(home, "in", numbered_lines(count // 2), "--ttl", "1s", "--type", half)
+        wait_for(lambda: home.depth("DLQ.in") == count, "them all to expire", PATIENCE)
+    with timed(home, figures, "list"):
+        assert "expired" in home.run("dead", "list").stdout
+    with timed(home, figures, "browse"):
+        assert len(home.browse("DLQ.in", "--selector", "JMSType = 'purged'")) == count // 2
+    with timed(home, figures, "purge"):
+        home.run("dead", "purge", "DLQ.in", "--selector", "JMSType = 'purged'", "--yes")
+    with timed(home, figures, "replay"):
+        home.run("dead", "replay", "DLQ.in")
+    check_holds_in_order(home, "in", count // 2)
+    return figures | {"peak MiB": peak_mib(home)}
+
+
 def large(home: Home, size: int, messages: int = 8) -> Figures:
     """Messages of that many bytes pass through a handler, and are read back after a crash."""
     figures: Figures = {}

@@ -55,6 +55,11 @@ def restart(_: Namespace) -> None:
     assert linear(scale.restart, 1_000_000)["after kill -9 s"] < 2, "a restart took 2 s or more"
 
 
+def needle(_: Namespace) -> None:
+    figures = linear(scale.needle, 500_000)
+    assert max(figures["priority s"], figures["selector s"]) < 1, "it took a second or more to arrive"
+
+
 def simulation(options: Namespace) -> None:
     """Shares the seeds out over the cores."""
     share = -(-options.seeds // len(sched_getaffinity(0)))
@@ -76,6 +81,8 @@ SECTIONS: dict[str, Callable[[Namespace], object]] = {
     "libraries": lambda _: linear(scale.libraries, 100),
     "groups": lambda _: linear(scale.groups, 1_000_000),
     "delayed": lambda _: linear(scale.delayed, 1_000_000),
+    "needle": needle,
+    "expiry": lambda _: linear(scale.expiry, 1_000_000),
     "large": lambda _: linear(scale.large, 64 * MIB),
     "stuck-clients": lambda _: linear(scale.stuck_clients, 1_000),
     "nacks": lambda _: measure(endurance.nacks, 7),
