@@ -1,8 +1,8 @@
 // What changes the home's files: deployments, backups and users. All of it is for the Unix socket only.
 #include "admin/call.hpp"
+#include "admin/home_copy.hpp"
 #include "admin/snapshot.hpp"
 #include "deployment/deployer.hpp"
-#include "platform/files.hpp"
 #include "runtime/runtime.hpp"
 #include "store/store.hpp"
 
@@ -55,27 +55,10 @@ void rollback(Services& services, const CallPointer& call) {
                                        });
 }
 
-/// Makes `folder` a home with this one's configuration and users, and a closed data/.
-void beginBackup(const fs::path& home, const fs::path& folder) {
-  if (!folder.is_absolute()) throw ApiError(400, "the backup's folder must be an absolute path");
-  for (const char* part : {"data", "deploy"}) {
-    const fs::path inside = fs::weakly_canonical(folder).lexically_relative(fs::canonical(home / part));
-    if (*inside.begin() != "..") throw ApiError(400, fmt::format("a backup cannot go inside {}/", part));
-  }
-  if (fs::exists(folder) && !fs::is_empty(folder)) throw ApiError(409, folder.string() + " is not empty");
-  fs::create_directories(folder / "data");
-  fs::permissions(folder / "data", fs::perms::owner_all);
-  for (const fs::path& file : {fs::path("roost.toml"), Users::fileOf("")}) {
-    if (fs::exists(home / file)) platform::replaceFile(folder / file, platform::readFile(home / file), 0600);
-  }
-  platform::syncPath(folder);
-  platform::syncPath(folder / "..");
-}
-
 void backup(Services& services, const CallPointer& call) {
   const fs::path folder = call->parameters.required("folder");
   try {
-    beginBackup(services.home, folder);
+    beginHomeCopy(services.home, folder);
   } catch (const std::system_error& error) {
     throw ApiError(409, fmt::format("the container cannot write its backup: {}", error.what()));
   }

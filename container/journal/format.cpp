@@ -7,8 +7,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
+#include <random>
 #include <system_error>
 
 namespace roost::journal {
@@ -59,7 +61,17 @@ bool isIntact(const char* batch) {
   return header.checksum == checksumOf(batch, header);
 }
 
+std::uint64_t randomSalt() {
+  std::random_device device;
+  return std::uniform_int_distribution<std::uint64_t>()(device);
+}
+
+bool hasHead(platform::Disk& disk) {
+  return std::ranges::count(disk.list(), headName, &platform::Disk::Listed::name) != 0;
+}
+
 Head readHead(platform::Disk& disk) {
+  if (!hasHead(disk)) throw Damage(disk.pathOf(headName) + " is missing");
   const Buffer block(blockBytes);
   disk.open(headName)->read(0, block.bytes());
   const auto stored = load<StoredHead>(block.data());

@@ -74,6 +74,10 @@ struct Head {
   bool operator==(const Head&) const = default;
 };
 
+std::uint64_t randomSalt();
+
+bool hasHead(platform::Disk& disk);
+
 /// Throws Damage, or std::runtime_error for a later format.
 Head readHead(platform::Disk& disk);
 

@@ -54,11 +54,7 @@ const char* Reader::fetch(Position position, std::uint64_t size) {
 
 Survey survey(platform::Disk& disk, Segments& segments) {
   const std::vector<Segment> found = listSegments(disk);
-  const auto files = disk.list();
-  if (std::ranges::find(files, headName, &platform::Disk::Listed::name) == files.end()) {
-    if (!found.empty()) throw Damage(disk.pathOf(headName) + " is missing");
-    return {};
-  }
+  if (found.empty() && !hasHead(disk)) return {};
 
   const Head head = readHead(disk);
   Survey survey{head, {}};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "broker/storage.hpp"
-#include "journal/format.hpp"
+#include "journal/reader.hpp"
 
 namespace roost::store {
 
@@ -63,6 +63,10 @@ bool forEachChange(std::string_view payload, Visitor&& visit) {
   return true;
 }
 
+inline journal::Position positionOf(const Change& change, const journal::Batch& batch) {
+  return batch.payloadPosition() + static_cast<std::uint64_t>(change.stored - batch.payload.data());
+}
+
 namespace detail {
 template <class... Plain>
 char* put(char* output, const Plain&... fields) {
@@ -87,6 +91,10 @@ inline broker::SavedEntry Change::entry() const {
 
 inline bool isLong(const broker::SavedEntry& entry) {
   return entry.group != 0 || entry.dueMs != 0 || entry.expiresMs != 0;
+}
+
+inline std::size_t storedBytesOf(const broker::SavedEntry& entry) {
+  return isLong(entry) ? longEntryBytes : entryBytes;
 }
 
 inline void writeEntry(char* output, broker::Slot slot, const broker::SavedEntry& entry) {

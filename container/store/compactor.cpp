@@ -8,7 +8,9 @@ constexpr int sweepsPerStep = 128;
 
 }  // namespace
 
-void Compactor::plan() {
+void Compactor::plan(std::uint64_t transactions) {
+  const std::pair activity(transactions, ledger_.total().liveBytes());
+  if (std::exchange(activity_, activity) != activity) lastActivity_ = journal_.end();
   if (job_ || canDiscard()) return;
   const std::size_t chosen = chooseStretches();
   if (chosen == 0) return;
@@ -18,7 +20,7 @@ void Compactor::plan() {
   const std::uint64_t affordableBytes = space_.segmentBytes() / 2 + ledger_.total().liveBytes() / 64;
   std::size_t count = 0;
   for (std::uint64_t sweptBytes = 0; count < chosen; ++count) {
-    sweptBytes += stretches[count].entryBytes + stretches[count].recordBytes;
+    sweptBytes += stretches[count].sweptBytes();
     if (count > 0 && sweptBytes > affordableBytes) break;
   }
   job_ = Job{stretches[count].start, ledger_.lastPlaceIn(count - 1)};
@@ -45,8 +47,8 @@ std::size_t Compactor::mostRewarding(double copyingCost, std::uint64_t leastRewa
   std::size_t best = 0;
   auto bestReward = static_cast<double>(leastRewardBytes);
   double copied = 0;
-  for (std::size_t count = 1; count < stretches.size() && stretches[count].start <= journal_.progress().synced;
-       ++count) {
+  for (std::size_t count = 1; count < stretches.size(); ++count) {
+    if (stretches[count].start > journal_.progress().synced || stretches[count - 1].start > lastActivity_) break;
     copied += static_cast<double>(stretches[count - 1].liveBytes());
     const auto freed = static_cast<double>(stretches[count].segment.start - stretches.front().segment.start);
     if (const double reward = freed - copied - copyingCost * copied; reward >= bestReward) {
@@ -70,7 +72,7 @@ Stretch Compactor::remaining() const {
 
 void Compactor::step(broker::Contents& contents) {
   const journal::Position before = journal_.end();
-  if (const Stretch left = remaining(); left.entryBytes + left.recordBytes > 0) {
+  if (const Stretch left = remaining(); left.sweptBytes() > 0) {
     if (left.entryBytes == 0) job_->sweep.entry = broker::noSlot;
     sweep(contents);
   } else if (left.bodyBytes > 0) {
@@ -84,11 +86,9 @@ void Compactor::step(broker::Contents& contents) {
 void Compactor::sweep(broker::Contents& contents) {
   const journal::Position enough = journal_.end() + space_.batchBytes();
   for (int round = 0; round < sweepsPerStep && journal_.end() < enough; ++round) {
-    if (!contents.saveAgain(job_->last, job_->sweep, slotsPerSweep)) continue;
-    if (const Stretch left = remaining(); left.entryBytes + left.recordBytes > 0) {
-      throw std::logic_error("the broker holds fewer entries or records than it has saved");
-    }
-    return;
+    const bool finished = contents.saveAgain(job_->last, job_->sweep, slotsPerSweep);
+    if (remaining().sweptBytes() == 0) return;
+    if (finished) throw std::logic_error("the broker holds fewer entries or records than it has saved");
   }
 }
 

@@ -12,8 +12,8 @@ class Compactor {
   Compactor(journal::Journal& journal, Ledger& ledger, Bodies& bodies, const Space& space)
       : journal_(journal), ledger_(ledger), bodies_(bodies), space_(space) {}
 
-  /// Starts a compaction if none is running and one is worth its copying.
-  void plan();
+  /// Starts a compaction if none is running and one is worth its copying. `transactions` counts all but its own.
+  void plan(std::uint64_t transactions);
   bool isRunning() const { return job_.has_value(); }
 
   /// Copies about one batch.
@@ -49,6 +49,10 @@ class Compactor {
   const Space& space_;
   std::optional<Job> job_;
   std::uint64_t copiedBytes_ = 0;
+
+  // Past this lie only copies. Copying those again would win their padding and waste as much, for ever.
+  journal::Position lastActivity_ = 0;
+  std::pair<std::uint64_t, std::uint64_t> activity_;  // transactions and live bytes, as they were then
 };
 
 }  // namespace roost::store

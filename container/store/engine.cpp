@@ -65,7 +65,7 @@ broker::BodyId Engine::addBody(std::string_view envelope, bool persistent, std::
 }
 
 Place Engine::saveEntry(Slot slot, const broker::SavedEntry& entry, Place previous) {
-  writeEntry(appendChange(isLong(entry) ? longEntryBytes : entryBytes), slot, entry);
+  writeEntry(appendChange(storedBytesOf(entry)), slot, entry);
   if (previous != Place::Nowhere) ledger_.removeEntry(previous);
   const Place place = ledger_.place(isLong(entry));
   ledger_.addEntry(place);
@@ -91,7 +91,7 @@ void Engine::removeRecord(Slot slot, Place previous, std::size_t previousSize) {
 
 void Engine::commit(broker::Sequence first, broker::Sequence /*sequence*/) {
   if (!std::exchange(inTransaction_, false)) return;
-  ++transactions_;
+  if (!compacting_) ++transactions_;
   if (unsynced_.empty() || unsynced_.back().batch != journal_.openBatch()) {
     unsynced_.push_back({journal_.openBatch(), first});
   }
@@ -117,7 +117,7 @@ void Engine::beginBatch(journal::Position position) {
 void Engine::review() {
   space_.review(askedBytes_);
   journal_.writer().provide(space_.provision());
-  if (!pinned_) compactor_.plan();
+  if (!pinned_) compactor_.plan(transactions_);
   const bool lacking = !space_.wouldFitByGrowing(askedBytes_, broker::Claimant::Producer);
   full_ = lacking && (full_ || !isMakingRoom());
 }
@@ -133,7 +133,9 @@ bool Engine::poll() {
   journal_.cache().trim();
   bodies_.shrink();
   if (!mayCompact()) return false;
+  compacting_ = true;
   compactor_.step(*contents_);
+  compacting_ = false;
   if (journal_.openBytes() > 0) sealIfLarge();
   return true;
 }

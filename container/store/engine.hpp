@@ -9,16 +9,10 @@ namespace roost::store {
 
 class Engine final : public broker::Storage {
  public:
-  /// What a recovery found that a whole journal never has.
-  struct Faults {
-    std::uint64_t missingBodies = 0;
-    std::uint64_t strayEntries = 0;  // whose queue or subscription is missing
-  };
-
   Engine(platform::Disk& disk, const Limits& limits, journal::Journal::Options options);
 
-  /// Throws Damage for faults, unless it is given somewhere to put them.
-  Recovery recover(broker::Contents& contents, Faults* faults = nullptr);
+  /// These are as in Store.
+  Recovery recover(broker::Contents& contents);
   void setLimits(const Limits& limits);
   bool poll();
   void flush();
@@ -80,6 +74,7 @@ class Engine final : public broker::Storage {
 
   std::deque<Unsynced> unsynced_;
   bool inTransaction_ = false;
+  bool compacting_ = false;
   bool pinned_ = false;
   bool full_ = false;
   std::uint64_t askedBytes_ = 0;        // the largest request turned away since the news before last,

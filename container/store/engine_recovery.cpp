@@ -28,7 +28,7 @@ struct Census final : broker::Contents::Survivors {
 
 }  // namespace
 
-Recovery Engine::recover(broker::Contents& contents, Faults* faults) {
+Recovery Engine::recover(broker::Contents& contents) {
   Recovery recovery;
   recovery.closedCleanly = journal_.replay([&](const journal::Batch& batch) {
     replay(batch, contents);
@@ -40,9 +40,7 @@ Recovery Engine::recover(broker::Contents& contents, Faults* faults) {
   const std::uint64_t strayEntries = contents.finishRestore(census);
   bodies_.finishRestore();
   recovery.messages = census.entries;
-  if (faults != nullptr) {
-    *faults = {census.missingBodies, strayEntries};
-  } else if (census.missingBodies + strayEntries > 0) {
+  if (census.missingBodies + strayEntries > 0) {
     throw journal::Damage(fmt::format("{} messages that end at {} have no body or no queue",
                                       census.missingBodies + strayEntries,
                                       journal_.segments().describe(journal_.openBatch())));
@@ -62,8 +60,7 @@ void Engine::replay(const journal::Batch& batch, broker::Contents& contents) {
   const bool wellFormed = forEachChange(batch.payload, [&](const Change& change) {
     switch (change.kind) {
       case ChangeKind::Body:
-        bodies_.restore(change.slot, batch.payloadPosition() + (change.stored - batch.payload.data()),
-                        static_cast<std::uint32_t>(change.content().size()));
+        bodies_.restore(change.slot, positionOf(change, batch), static_cast<std::uint32_t>(change.content().size()));
         break;
       case ChangeKind::Entry:
       case ChangeKind::LongEntry:

@@ -16,7 +16,9 @@ struct Stretch {
   std::uint64_t entryBytes = 0;
   std::uint64_t recordBytes = 0;
 
-  std::uint64_t liveBytes() const { return bodyBytes + entryBytes + recordBytes; }
+  /// What only the broker can save again.
+  std::uint64_t sweptBytes() const { return entryBytes + recordBytes; }
+  std::uint64_t liveBytes() const { return bodyBytes + sweptBytes(); }
 };
 
 /// A broker::Place is twice the number of a stretch, plus one for an entry in its long form. Places are not stored:

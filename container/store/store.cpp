@@ -5,17 +5,10 @@
 #include "store/backup.hpp"
 #include "store/engine.hpp"
 
-#include <random>
-
 namespace roost::store {
 namespace {
 
 constexpr std::chrono::minutes warningInterval{1};
-
-std::uint64_t randomSalt() {
-  std::random_device device;
-  return std::uniform_int_distribution<std::uint64_t>()(device);
-}
 
 struct Backup {
   std::filesystem::path folder;
@@ -31,7 +24,7 @@ struct Store::Parts {
   Parts(const std::filesystem::path& folder, const Limits& limits, std::function<void()> wakeLoop)
       : wake(std::move(wakeLoop)),
         disk(platform::openDisk(folder)),
-        engine(*disk, limits, {.salt = randomSalt(), .wake = wake}) {}
+        engine(*disk, limits, {.salt = journal::randomSalt(), .wake = wake}) {}
 
   void advanceBackups();
   void reportFullness();

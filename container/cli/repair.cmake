@@ -1,0 +1,1 @@
+target_link_libraries(roost PRIVATE roost_admin roost_server roost_store)
