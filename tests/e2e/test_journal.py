@@ -1,0 +1,180 @@
+"""The journal on a real file system: damage, repair, backup, and a disk that is full."""
+import json
+import os
+import subprocess
+
+import pytest
+
+from support.home import Home, wait_for
+
+MIB = 1 << 20
+
+
+def bodies(count, size=1000, prefix="m"):
+    return [f"{prefix}{number}-".ljust(size, "x") for number in range(count)]
+
+
+def journal(home):
+    return home.path / "data" / "journal"
+
+
+def segments(home):
+    return sorted(journal(home).glob("*.segment"))
+
+
+def journal_bytes(home):
+    total = 0
+    for entry in os.scandir(journal(home)):
+        try:
+            total += entry.stat().st_size
+        except FileNotFoundError:
+            pass
+    return total
+
+
+def snapshot(home):
+    return {path.name: path.read_bytes() for path in journal(home).iterdir()}
+
+
+def flip_a_bit_of(home, text):
+    segment = next(path for path in segments(home) if text.encode() in path.read_bytes())
+    data = bytearray(segment.read_bytes())
+    data[data.index(text.encode())] ^= 1
+    segment.write_bytes(data)
+    return segment
+
+
+def refusal(home):
+    before = snapshot(home)
+    result = home.run("run", check=False, timeout=60)
+    assert result.returncode > 0
+    assert snapshot(home) == before
+    return result.stdout + result.stderr
+
+
+@pytest.fixture
+def stopped(home):
+    home.start().send("orders", bodies(10_000))
+    assert home.stop() == 0
+    return home
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A home on a file system of 32 MiB."""
+    mount = tmp_path / "small"
+    mount.mkdir()
+    result = subprocess.run(["mount", "-t", "tmpfs", "-o", "size=32m,mode=755", "tmpfs", mount], capture_output=True,
+                            text=True)
+    if result.returncode != 0:
+        pytest.skip(f"cannot mount a small tmpfs: {result.stderr.strip()}")
+    home = Home(mount / "home")
+    home.log_file = tmp_path / "roost.log"
+    yield home
+    home.close()
+    print(home.log())
+    subprocess.run(["umount", "--lazy", mount], check=True)
+
+
+def test_a_flipped_bit_is_refused_and_repair_loses_only_that_message(stopped, make_home, tmp_path):
+    segment = flip_a_bit_of(stopped, "m5000-")
+    said = refusal(stopped)
+    assert f"{segment} at offset" in said and "roost repair" in said
+
+    before = snapshot(stopped)
+    report = stopped.run("repair", tmp_path / "repaired").stdout
+    assert segment.name in report and "Lost: 1 message" in report and "9,999 messages" in report
+    assert snapshot(stopped) == before
+    assert make_home("repaired").start().browse("orders") == [body for body in bodies(10_000) if "m5000-" not in body]
+
+
+def test_a_missing_segment_is_refused_and_repair_keeps_the_rest(stopped, make_home, tmp_path):
+    missing = segments(stopped)[1]
+    missing.unlink()
+    assert f"{missing} is missing" in refusal(stopped)
+
+    report = json.loads(stopped.run("repair", tmp_path / "repaired", "--json").stdout)
+    assert report["unreadable_bytes"] >= 4 * MIB and report["findings"]
+    kept = make_home("repaired").start().browse("orders")
+    assert 4000 < len(kept) == report["kept_messages"] < 10_000
+    assert kept == sorted(set(kept) & set(bodies(10_000)), key=lambda body: int(body[1:body.index("-")]))
+
+
+def test_a_later_format_is_refused_untouched(stopped):
+    with (journal(stopped) / "head").open("r+b") as head:
+        head.seek(12)
+        head.write(b"\2")
+    assert "journal format 2" in refusal(stopped)
+
+
+def test_repair_refuses_a_home_in_use_and_a_folder_that_is_not_empty(home, tmp_path):
+    home.start()
+    assert "in use" in home.run("repair", tmp_path / "new", check=False).stderr
+    home.stop()
+    assert "not empty" in home.run("repair", tmp_path, check=False).stderr
+
+
+def test_a_backup_under_load_holds_no_half_transaction(home, make_home, tmp_path):
+    home.configure('[limits]\ndisk = "64MiB"\n')
+    home.install("relay", "[handler.relay]\npool = 1\n")
+    home.start()
+    sent = bodies(150_000, size=100)
+    (tmp_path / "lines").write_text("\n".join(sent))
+    with subprocess.Popen(home.command("send", "in", "--lines", tmp_path / "lines")):
+        wait_for(lambda: home.depth("out") > 0, "the relay to start")
+        home.run("backup", tmp_path / "copy")
+
+    copy = make_home("copy").start()
+    wait_for(lambda: copy.depth("in") == 0, "the copy to finish the relay")
+    relayed = copy.browse("out")
+    assert relayed and relayed == sent[:len(relayed)]
+
+
+def fill(home, queue):
+    """Sends until refused. Returns what was stored, and the reason."""
+    sent = bodies(40_000)
+    result = home.run("send", queue, "--lines", "-", input="\n".join(sent), check=False)
+    assert result.returncode != 0
+    return sent[:home.depth(queue)], result.stderr
+
+
+def test_limits_disk_refuses_producers_until_messages_are_consumed(home):
+    home.configure('[limits]\ndisk = "16MiB"\nmemory = "4MiB"\n')
+    stored, reason = fill(home.start(), "orders")
+    assert "limits.disk" in reason and "limits.disk" in home.log()
+    assert "limits.disk" in home.status()["disk"]["reason"]
+    assert len(stored) > 11_000 and journal_bytes(home) <= 16 * MIB
+
+    assert home.receive("orders", len(stored)) == stored
+    home.send("orders", bodies(10_000))
+    assert not home.status()["disk"]["full"] and journal_bytes(home) <= 16 * MIB
+
+
+def test_one_old_message_pins_no_disk(home):
+    home.start().send("old", ["still here"])
+    for _ in range(20):
+        home.send("busy", bodies(100, size=100_000))
+        home.run("purge", "busy", "--yes")
+    wait_for(lambda: journal_bytes(home) < 110 * MIB, "200 MB of consumed messages to leave the disk")
+    home.kill()
+    assert home.start().browse("old") == ["still here"]
+
+
+def test_a_full_file_system_drains_restarts_and_recovers(small_disk):
+    home = small_disk.start()
+    home.send("junk", bodies(5000))
+    hog = home.path.parent / "hog"
+    with pytest.raises(OSError, match="No space"):
+        hog.write_bytes(bytes(32 * MIB))
+    stored, reason = fill(home, "orders")
+    assert "is full; free some of it" in reason
+
+    home.kill()
+    home.start().run("purge", "junk", "--yes")
+    home.send("more", bodies(1000))
+    assert home.browse("orders") == stored
+
+    fill(home, "rest")
+    hog.unlink()
+    wait_for(lambda: not home.status()["disk"]["full"], "the freed space to be noticed")
+    home.send("after", bodies(8000))
