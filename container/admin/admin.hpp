@@ -28,6 +28,14 @@ struct ListenerReport {
   bool tls = false;
 };
 
+struct BridgeReport {
+  std::string name;
+  std::string from;
+  std::string to;
+  std::string reason;  // why it is not forwarding; empty when it is
+  std::uint64_t forwarded = 0;
+};
+
 struct ServerReport {
   Timestamp started;
   bool stopping = false;
@@ -35,6 +43,7 @@ struct ServerReport {
   std::size_t connectionLimit = 0;
   std::vector<ListenerReport> listeners;
   std::string consoleUrl;  // empty without an http listener
+  std::vector<BridgeReport> bridges;
 };
 
 /// What is administered. All of it outlives the Admin.

@@ -162,6 +162,11 @@ std::string metricsText(const Snapshot& snapshot) {
     metrics.add("limit_used", "How much of a limit is in use.", usage.used, {{"limit", usage.limit}});
     metrics.add("limit_allowed", "What a limit allows.", usage.allowed, {{"limit", usage.limit}});
   }
+  for (const auto& bridge : snapshot.server.bridges) {
+    const Labels labels{{"bridge", bridge.name}};
+    metrics.add("bridge_suspended", "1 while the bridge cannot forward.", !bridge.reason.empty(), labels);
+    metrics.add("bridge_forwarded_total", "Messages that the bridge has forwarded.", bridge.forwarded, labels);
+  }
   addStore(metrics, snapshot.store);
   addRuntime(metrics, snapshot);
   addBacklogs(metrics, snapshot);

@@ -26,6 +26,7 @@ void hideUnadministered(Snapshot& snapshot, const broker::Client& client) {
     std::erase_if(owner.sent, [&](const auto& sent) { return hidden(sent.first); });
   }
   snapshot.broker.heldBack.clear();
+  snapshot.server.bridges.clear();
 }
 
 /// Only the copying is done on the broker's thread.

@@ -192,6 +192,14 @@ Json describeDeployment(const runtime::DeploymentStatus& deployment) {
 }
 
 std::string statusJson(const Snapshot& snapshot, const Listing& listing) {
+  const auto bridge = [](const BridgeReport& entry) {
+    return Json::object({{"name", entry.name},
+                         {"from", entry.from},
+                         {"to", entry.to},
+                         {"state", std::string_view(entry.reason.empty() ? "running" : "suspended")},
+                         {"reason", entry.reason},
+                         {"forwarded", entry.forwarded}});
+  };
   const auto listener = [](const ListenerReport& entry) {
     return Json::object({{"protocol", entry.protocol}, {"address", entry.address}, {"tls", entry.tls}});
   };
@@ -206,6 +214,7 @@ std::string statusJson(const Snapshot& snapshot, const Listing& listing) {
   const std::set<Destination> kept = listing.limit ? usedByHandlers(snapshot) : std::set<Destination>();
   status.add({{"queues", listBacklogs(snapshot.broker.queues, listing, kept)},
               {"subscriptions", listBacklogs(snapshot.broker.subscriptions, listing, kept)},
+              {"bridges", Json::array(snapshot.server.bridges, bridge)},
               {"totals", totals(snapshot.broker)}});
   addResources(status, snapshot);
   return std::move(status).text();

@@ -161,6 +161,17 @@ std::string describeHandler(const Json& entry) {
   return fmt::format("handler {} is {}: {}", textAt(entry, "name"), textAt(entry, "state"), textAt(entry, "reason"));
 }
 
+std::string describeBridge(const Json& entry) {
+  return firstLine(fmt::format("bridge {} is suspended: {}", textAt(entry, "name"), textAt(entry, "reason")));
+}
+
+void addBridges(Page& page) {
+  page.table("bridges", {"BRIDGE", "STATE", "FROM", "TO", "FORWARDED"}, [](const Json& entry) {
+    return Cells{textAt(entry, "name"), textAt(entry, "state"), textAt(entry, "from"), textAt(entry, "to"),
+                 grouped(numberAt(entry, "forwarded"))};
+  });
+}
+
 void addReasons(Page& page, const Json& status) {
   std::string lines;
   for (const Json& entry : listAt(status, "deployments")) {
@@ -168,6 +179,9 @@ void addReasons(Page& page, const Json& status) {
   }
   for (const Json& entry : listAt(status, "handlers")) {
     if (!textAt(entry, "reason").empty()) lines += firstLine(describeHandler(entry)) + "\n";
+  }
+  for (const Json& entry : listAt(status, "bridges")) {
+    if (!textAt(entry, "reason").empty()) lines += describeBridge(entry) + "\n";
   }
   if (!lines.empty()) page.text += "\n" + printableLines(lines);
 }
@@ -178,6 +192,7 @@ std::string statusText(const Json& status, const Json& earlier) {
   Page page(status, earlier);
   addSummary(page, status);
   addHandlers(page);
+  addBridges(page);
   addBacklogs(page);
   addLimits(page);
   addReasons(page, status);
@@ -192,6 +207,9 @@ std::vector<std::string> statusFaults(const Json& status) {
   }
   for (const Json& entry : listAt(status, "handlers")) {
     if (textAt(entry, "state") == "suspended") faults.push_back(firstLine(describeHandler(entry)));
+  }
+  for (const Json& entry : listAt(status, "bridges")) {
+    if (textAt(entry, "state") == "suspended") faults.push_back(describeBridge(entry));
   }
   return faults;
 }

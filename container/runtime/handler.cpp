@@ -56,6 +56,7 @@ void Handler::subscribe() {
   held_ = false;
   try {
     feed_ = provider_->subscribe(bindingOf(settings_), *this);
+    feed_->setPaused(paused_);
     feedError_.clear();
   } catch (const std::exception& error) {
     resubscribeLater(fmt::format("cannot subscribe: {}", error.what()));
@@ -87,6 +88,7 @@ void Handler::detach(const std::function<bool(ipc::DeliveryId)>& wasSeen) {
 
 void Handler::setPaused(bool paused) {
   paused_ = paused;
+  if (feed_) feed_->setPaused(paused);
   regulate();
 }
 
@@ -229,6 +231,9 @@ HandlerStatus Handler::status() const {
     show(HandlerState::Paused, {});
   } else if (!feedError_.empty()) {
     show(HandlerState::Suspended, feedError_);
+  } else if (const auto outage = feed_ ? feed_->outage() : std::nullopt) {
+    outage->empty() ? show(HandlerState::Starting, "connecting to its provider")
+                    : show(HandlerState::Suspended, *outage);
   } else if (suspension_.isActive()) {
     show(HandlerState::Suspended, suspension_.reason());
   } else if (pool_ == nullptr) {

@@ -79,6 +79,7 @@ class Handler final : private FeedEvents {
   void onDelivery(const Delivery& delivery) override;
   void onRoom() override;
   void onSettled(std::string_view receipt) override;
+  void onCommitFailed(std::string_view messageId, std::string_view reason, std::optional<Duration> retryIn) override;
   void onClosed(std::string_view reason) override;
 
   void subscribe();

@@ -106,6 +106,13 @@ void Handler::fail(Ledger::Entry& entry, const ipc::Result& result, bool followe
   }
 }
 
+void Handler::onCommitFailed(std::string_view messageId, std::string_view reason, std::optional<Duration> retryIn) {
+  ++tally_.counts.failed;
+  ++(retryIn ? tally_.counts.retried : tally_.counts.deadLettered);
+  report(retryIn ? log::Level::Warning : log::Level::Error, {.body = reason, .messageId = messageId},
+         retryIn ? "retrying in " + config::formatDuration(*retryIn) : "dead-lettered");
+}
+
 void Handler::reject(const Ledger::Entry& entry, const ipc::Result& result) {
   feed_->reject(entry.tag, wire::repairUtf8(result.body));
   ++tally_.counts.failed;

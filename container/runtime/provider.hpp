@@ -85,6 +85,10 @@ class FeedEvents {
   /// The commit that carried this receipt is durable, so its message cannot return.
   virtual void onSettled(std::string_view receipt) = 0;
 
+  /// An external broker has refused a commit that was Taken. The message is retried, or else was dead-lettered.
+  virtual void onCommitFailed(std::string_view /*messageId*/, std::string_view /*reason*/,
+                              std::optional<Duration> /*retryIn*/) {}
+
   /// The feed has ended and taken back its deliveries, so its tags are now ignored. The runtime subscribes again.
   virtual void onClosed(std::string_view reason) = 0;
 };
@@ -99,6 +103,12 @@ class Feed {
 
   /// Stops or restarts delivery at once, whatever the window.
   virtual void hold(bool held) = 0;
+
+  /// An operator has paused the handler, so whatever was fetched ahead for it should go to other consumers.
+  virtual void setPaused(bool /*paused*/) {}
+
+  /// Nothing while it is in touch with its broker; otherwise why not, which is empty during the first attempt.
+  virtual std::optional<std::string_view> outage() const { return std::nullopt; }
 
   /// Consumes the delivery and applies the effects, together or not at all.
   virtual CommitResult commit(DeliveryTag tag, const Effects& effects) = 0;

@@ -2,7 +2,7 @@
 
 #include "deployment/deployer.hpp"
 #include "platform/log.hpp"
-#include "providers/embedded.hpp"
+#include "providers/providers.hpp"
 #include "runtime/runtime.hpp"
 #include "server/home_lock.hpp"
 #include "server/listeners.hpp"
@@ -34,6 +34,18 @@ bool needsRestart(std::string_view key) {
   return key.starts_with("listen.") && !key.ends_with(".certificate") && !key.ends_with(".key");
 }
 
+std::vector<admin::BridgeReport> describe(const std::vector<providers::BridgeStatus>& bridges) {
+  const auto end = [](const Destination& destination, const std::string& provider) {
+    return destination.toString() + (provider.empty() ? "" : " on " + provider);
+  };
+  std::vector<admin::BridgeReport> reports;
+  for (const auto& [name, settings, outage, forwarded] : bridges) {
+    reports.push_back(
+        {name, end(settings.from, settings.fromProvider), end(settings.to, settings.toProvider), outage, forwarded});
+  }
+  return reports;
+}
+
 /// Members are in order of dependence: each may use those above it.
 class Server {
  public:
@@ -46,6 +58,7 @@ class Server {
   void serve() {
     announce();
     while (!drained_) turn();
+    turnUntil([this] { return providers_.finish(); }, lastSyncTime);
 
     // Whatever was accepted is confirmed before the goodbye, so that no client has to guess.
     listeners_.close();
@@ -66,7 +79,9 @@ class Server {
     bool more = store_.poll();
     more |= runtime_.poll();
     more |= admin_.poll();
+    more |= providers_.poll();
     more |= broker_.dispatch();
+    more |= providers_.flush();
     runtime_.flush();
     more |= connections_.flush();
     flushStore();
@@ -157,6 +172,7 @@ class Server {
     inForce_ = std::move(next);
     broker_.setLimits(inForce_.limits.broker);
     store_.setLimits(storeLimits(inForce_.limits));
+    protocols_.setTimeouts({.handshake = inForce_.limits.handshakeTimeout});
     runtime_.setDrainTimeout(inForce_.limits.drainTimeout);
     connections_.configure(inForce_.limits.connections, inForce_.limits.handshakeTimeout);
     runtime_.deployer().retryFailed();
@@ -165,8 +181,13 @@ class Server {
   }
 
   admin::ServerReport report() const {
-    return {
-        started_, stopping_, connections_.size(), connections_.limit(), listeners_.report(), listeners_.consoleUrl()};
+    return {started_,
+            stopping_,
+            connections_.size(),
+            connections_.limit(),
+            listeners_.report(),
+            listeners_.consoleUrl(),
+            describe(providers_.bridges())};
   }
 
   const std::filesystem::path home_;
@@ -192,11 +213,11 @@ class Server {
                          static_cast<std::uint64_t>(started_.time_since_epoch().count())};
   const store::Recovery recovery_ = recover();
   protocols::Protocols protocols_{broker_, {.handshake = atStart_.limits.handshakeTimeout}};
-  providers::EmbeddedProvider embedded_{broker_};
+  providers::Providers providers_{loop_, broker_, atStart_, home_};
   runtime::Runtime runtime_{loop_,
                             {.home = home_,
                              .drainTimeout = atStart_.limits.drainTimeout,
-                             .providers = {{std::string(runtime::embeddedProvider), &embedded_}},
+                             .providers = providers_.byName(),
                              .isPaused = [this](std::string_view handler) { return broker_.isPaused(handler); }}};
   admin::Admin admin_{{home_, loop_, broker_, store_, runtime_, [this] { return report(); },
                        [this](const std::string& user) { connections_.closeUser(user, "this login has changed"); }}};
