@@ -1,11 +1,10 @@
 """Debian's ActiveMQ on loopback, as a second broker for clients to be tested against."""
-import socket
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from support.home import PATIENCE, free_port, wait_for
+from support.home import PATIENCE, free_port, is_listening, wait_for
 
 INSTALLATION = Path("/usr/share/activemq")
 
@@ -19,7 +18,11 @@ CONFIGURATION = """<beans xmlns="http://www.springframework.org/schema/beans"
     <destinationPolicy><policyMap><policyEntries>
       <policyEntry queue="&gt;" prioritizedMessages="true"/>
     </policyEntries></policyMap></destinationPolicy>
-    <persistenceAdapter><kahaDB directory="{data}/kahadb" journalMaxFileLength="8mb"/></persistenceAdapter>
+    <persistenceAdapter>
+      <kahaDB directory="{data}/kahadb" journalMaxFileLength="8mb">
+        <locker><shared-file-locker lockAcquireSleepInterval="200"/></locker>
+      </kahaDB>
+    </persistenceAdapter>
     <transportConnectors>
       <transportConnector name="openwire" uri="tcp://127.0.0.1:{openwire}"/>
       <transportConnector name="stomp" uri="stomp://127.0.0.1:{stomp}"/>
@@ -32,35 +35,69 @@ CONFIGURATION = """<beans xmlns="http://www.springframework.org/schema/beans"
 class ActiveMq:
     """Keeps its ports and its data from one start to the next."""
 
-    def __init__(self, path):
+    configuration = CONFIGURATION
+    java_options = ("-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
+
+    def __init__(self, path, data=None):
         self.path = Path(path)
+        self.path.mkdir(parents=True, exist_ok=True)
+        self.data = data or self.path / "data"
         self.ports = {"openwire": free_port(), "stomp": free_port()}
         self.url = f"tcp://127.0.0.1:{self.ports['openwire']}"
         self.log_file = self.path / "activemq.log"
         self.process = None
 
-    def start(self):
+    def launch(self):
         configuration = self.path / "activemq.xml"
-        configuration.write_text(CONFIGURATION.format(data=self.path / "data", **self.ports))
-        command = ["java", "-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
+        configuration.write_text(self.configuration.format(data=self.data, **self.ports))
+        command = ["java", *self.java_options,
                    f"-Dactivemq.home={INSTALLATION}", f"-Dactivemq.base={self.path}", f"-Dactivemq.conf={self.path}",
                    f"-Dactivemq.data={self.path / 'data'}", "-jar", INSTALLATION / "bin" / "activemq.jar", "start",
                    f"xbean:file:{configuration}"]
         with self.log_file.open("ab") as log:
             self.process = subprocess.Popen(command, cwd=self.path, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        wait_for(self._listens, "ActiveMQ to listen", 3 * PATIENCE)
+
+    def start(self):
+        self.launch()
+        wait_for(self.listens, "ActiveMQ to listen", 3 * PATIENCE)
         return self
 
-    def _listens(self):
+    def listens(self):
         assert self.process.poll() is None, f"ActiveMQ ended:\n{self.log_file.read_text(errors='replace')}"
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.ports["stomp"])) == 0  # the last to open
+        return is_listening(self.ports["stomp"])  # the last to open
 
     def kill(self):
         if self.process:
             self.process.kill()
             self.process.wait()
             self.process = None
+
+
+class ActiveMqPair:
+    """Two brokers on one store. The one that has its lock serves, and the other waits for it."""
+
+    def __init__(self, path):
+        self.nodes = [ActiveMq(Path(path) / name, data=Path(path) / "store") for name in "ab"]
+        self.url = f"failover:({','.join(node.url for node in self.nodes)})"
+
+    def start(self):
+        self.nodes[0].start()
+        self.heal()
+        return self
+
+    def kill_a_node(self):
+        """The one that serves."""
+        self.heal()
+        wait_for(lambda: next(filter(ActiveMq.listens, self.nodes), None), "a broker to serve", 3 * PATIENCE).kill()
+
+    def heal(self):
+        for node in self.nodes:
+            if not node.process:
+                node.launch()
+
+    def close(self):
+        for node in self.nodes:
+            node.kill()
 
 
 @pytest.fixture(scope="session")

@@ -31,6 +31,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def plugin(name):
     """A plugin built from tests/plugins, plugins or samples."""
     for folder in ("tests/plugins", "plugins", "samples"):
