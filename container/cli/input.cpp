@@ -71,7 +71,7 @@ std::optional<std::string_view> Input::nextLine() {
     while (line->ends_with('\r')) line->remove_suffix(1);
     if (!wire::isUtf8(*line)) {
       const bool wide = lineNumber_ == 1 && (line->starts_with("\xFF\xFE") || line->starts_with("\xFE\xFF"));
-      throw std::runtime_error(place() + ": line " + std::to_string(lineNumber_) + " is not UTF-8" +
+      throw std::runtime_error(place() + ": the line is not UTF-8" +
                                (wide ? " but UTF-16; convert the file, as with iconv -f UTF-16 -t UTF-8" : ""));
     }
     if (line->find_first_not_of(" \t") != std::string_view::npos) return line;

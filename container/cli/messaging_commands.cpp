@@ -1,5 +1,8 @@
 #include "cli/messaging.hpp"
 #include "config/secret.hpp"
+#include "platform/file_descriptor.hpp"
+
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -34,6 +37,8 @@ client::Connection connectToBroker(const Invocation& invocation, std::string cli
     return client::Connection("unix://" + invocation.home().string(), options);
   } catch (const client::Error& error) {
     if (error.cause() != client::Error::Cause::Disconnected) throw;
+    const std::string socket = invocation.home() / "roost.sock";
+    if (::access(socket.c_str(), W_OK) != 0 && errno == EACCES) platform::throwErrno("cannot reach " + socket);
     throw std::runtime_error(std::string("no container answers: ") + error.what() +
                              "; start one with \"roost run\", or give --home or --url");
   }
