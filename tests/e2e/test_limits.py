@@ -152,3 +152,14 @@ def test_too_much_state_in_all_blocks_the_handler_until_some_is_deleted(home):
     assert "limits.state_size" in await_handler(home, "scripted", state="blocked")["reason"]
     home.run("state", "delete", "scripted", "--group", "a", "--yes")
     assert outputs(home, 1) == ["ballast 5000"]
+
+
+def test_no_limit_stops_a_dead_letter(home):
+    serve(home, "scripted", "attempts = 1")
+    home.run("pause", "scripted")
+    home.send("in", ["reject " + "x" * 2000, "send new"])
+    home.stop()
+    home.configure('[limits]\ndestinations = 2\nmessages = 2\n[destination."DLQ.>"]\nmax_size = "1KiB"')
+    home.start().run("resume", "scripted")
+    reasons = sorted(reason for _, _, reason in dead_letters(home, 2))
+    assert "limits.destinations" in reasons[0] and reasons[1] == "x" * 2000

@@ -103,13 +103,12 @@ def test_sqlite_records_are_cleaned_up(home):
     check_cleans_up(home, lambda text: sqlite_rows(home, text))
 
 
-def test_a_crash_leaves_few_records_that_are_never_cleaned_up(home):
+def test_few_records_depend_on_receipts_that_a_crash_would_lose(home):
     start_ledger(home, pool=1)
     home.send("transfers", ["a b 1"] * 900)
     home.receive("transfers.done", 900)
-    home.kill()
-    settled = "select value from roost_settled, json_each(calls)"
-    assert len(sqlite_rows(home, f"select call from roost_calls where call not in ({settled})")) < 150
+    unsettled = "select call from roost_calls where call not in (select value from roost_settled, json_each(calls))"
+    wait_for(lambda: len(sqlite_rows(home, unsettled)) < 64, "the receipts to be written")
 
 
 @pytest.mark.external

@@ -36,7 +36,7 @@ def check_level(samples: list[Figures]) -> Figures:
 
 
 def redeploys(home: Home, count: int) -> Figures:
-    """Each version differs from all before it, and is deployed while messages are being handled."""
+    """Each version differs from all before it, and is deployed just after a burst of slow messages."""
     home.configure(LIMITS)
     serve(home, "relay")
     samples = []
