@@ -41,6 +41,7 @@ class Feed::Source : public Cursor {
     if (choice.behind) return behind_.pop();
     const Entry& entry = index_[choice.slot];
     moveTo(entry.priority, entry.next);
+    if (entry.next != noSlot) __builtin_prefetch(&index_[entry.next]);
   }
 
   void activate() {

@@ -5,6 +5,7 @@
 
 #include <charconv>
 #include <chrono>
+#include <cmath>
 #include <initializer_list>
 #include <optional>
 
@@ -45,7 +46,7 @@ inline std::optional<std::uint64_t> takeQuantity(std::string_view& text, std::in
     if (unit.name != name) continue;
     try {
       const double amount = Value(digits).as<double>() * static_cast<double>(unit.factor);
-      if (amount < 1e18) return static_cast<std::uint64_t>(amount + 0.5);
+      if (amount < 1e18) return static_cast<std::uint64_t>(std::llround(amount));
     } catch (const FormatError&) {
       break;
     }
