@@ -6,7 +6,7 @@ namespace roost::journal {
 namespace {
 
 constexpr std::uint64_t smallWriteBytes = 32 << 10;
-constexpr std::uint64_t zerosAheadBytes = 1 << 20;
+constexpr std::uint64_t zerosAheadBytes = 128 << 10;  // more would show in the tail of a round trip's latency
 constexpr std::uint64_t largestMarginBytes = 256 << 20;
 constexpr int mostRemovalsAtOnce = 2;
 

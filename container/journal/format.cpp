@@ -39,6 +39,12 @@ bool isPossible(const Head& head) {
          head.synced <= head.end;
 }
 
+std::optional<std::uint64_t> sizeOfHead(platform::Disk& disk) {
+  const auto files = disk.list();
+  const auto found = std::ranges::find(files, headName, &platform::Disk::Listed::name);
+  return found == files.end() ? std::nullopt : std::optional(found->size);
+}
+
 }  // namespace
 
 std::uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
@@ -66,12 +72,11 @@ std::uint64_t randomSalt() {
   return std::uniform_int_distribution<std::uint64_t>()(device);
 }
 
-bool hasHead(platform::Disk& disk) {
-  return std::ranges::count(disk.list(), headName, &platform::Disk::Listed::name) != 0;
-}
+bool hasHead(platform::Disk& disk) { return sizeOfHead(disk).has_value(); }
 
 Head readHead(platform::Disk& disk) {
-  if (!hasHead(disk)) throw Damage(disk.pathOf(headName) + " is missing");
+  const std::optional<std::uint64_t> size = sizeOfHead(disk);
+  if (!size) throw Damage(disk.pathOf(headName) + " is missing");
   const Buffer block(blockBytes);
   disk.open(headName)->read(0, block.bytes());
   const auto stored = load<StoredHead>(block.data());
@@ -80,6 +85,7 @@ Head readHead(platform::Disk& disk) {
         fmt::format("{} is of journal format {}, and this Roost reads up to format {}; run a later version of Roost",
                     disk.pathOf(headName), stored.version, formatVersion));
   }
+  if (*size < blockBytes) throw Damage(fmt::format("{} is cut short at offset {}", disk.pathOf(headName), *size));
   if (stored.checksum != checksumOf(stored) || !isPossible(stored.head)) {
     throw Damage(disk.pathOf(headName) + " at offset 0 fails its checksum");
   }

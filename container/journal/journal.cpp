@@ -56,7 +56,7 @@ Head Journal::snapshot() const {
 
 Segment Journal::segmentAt(Position position) const {
   if (const auto segment = segments_.find(position)) return *segment;
-  return {std::min(position, progress_.extent.end), 0};
+  return {std::min(position, segments_.newest().value_or(Segment{progress_.extent.end}).end()), 0};
 }
 
 // A batch is contiguous in memory, so the open one moves along. Doubling keeps that linear for a long transaction.

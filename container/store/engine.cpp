@@ -128,7 +128,10 @@ void Engine::pin(bool pinned) {
 }
 
 bool Engine::poll() {
-  if (journal_.poll()) takeNews();
+  if (contents_ == nullptr) return false;
+  // Bodies that are not persistent die without a write, and so without news.
+  const bool shrunk = ledger_.total().liveBytes() + space_.segmentBytes() < liveBytesAtNews_;
+  if (journal_.poll() || shrunk) takeNews();
   journal_.cache().setBudget(limits_.memoryBytes - std::min(limits_.memoryBytes, bodies_.heapBytes()));
   journal_.cache().trim();
   bodies_.shrink();
@@ -145,6 +148,7 @@ void Engine::takeNews() {
   const auto stretches = ledger_.stretches();
   const auto oldestWithBodies = std::ranges::find_if(stretches, &Stretch::bodyBytes);
   journal_.cache().forget(oldestWithBodies == stretches.end() ? journal_.end() : oldestWithBodies->start);
+  liveBytesAtNews_ = ledger_.total().liveBytes();
   askedBytes_ = std::exchange(latelyAskedBytes_, 0);
   review();
 }

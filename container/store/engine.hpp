@@ -79,6 +79,7 @@ class Engine final : public broker::Storage {
   bool full_ = false;
   std::uint64_t askedBytes_ = 0;        // the largest request turned away since the news before last,
   std::uint64_t latelyAskedBytes_ = 0;  // and since the last
+  std::uint64_t liveBytesAtNews_ = 0;
   std::uint64_t transactions_ = 0;
   journal::Position firstPosition_ = 0;
 };

@@ -44,7 +44,7 @@ class Store {
   /// Hands what was committed to the disk. Call it before the loop sleeps.
   void flush();
 
-  /// Waits until all that was committed is synced, and marks the journal as closed. Afterwards the broker may still
+  /// Syncs all that was committed and has space, and marks the journal as closed. Afterwards the broker may still
   /// be destroyed, but nothing more is stored.
   void close();
 

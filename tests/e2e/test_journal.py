@@ -160,6 +160,15 @@ def test_one_old_message_pins_no_disk(home):
     assert home.start().browse("old") == ["still here"]
 
 
+def test_non_persistent_messages_spill_past_limits_memory_and_leave_nothing_behind(home):
+    home.configure('[limits]\nmemory = "4MiB"\n')
+    sent = bodies(1500, size=100_000)
+    home.start().send("orders", sent, "--non-persistent")
+    assert home.status()["memory"]["used"] < 10 * MIB and journal_bytes(home) > 140 * MIB
+    assert home.receive("orders", len(sent)) == sent
+    wait_for(lambda: journal_bytes(home) < 110 * MIB, "the spilled messages to leave the disk")
+
+
 def test_a_full_file_system_drains_restarts_and_recovers(small_disk):
     home = small_disk.start()
     home.send("junk", bodies(5000))

@@ -132,7 +132,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   } catch (const std::runtime_error&) {
     salvaged = false;
   }
-  if (salvaged) Node(repaired, limits, now).broker.report();
+  if (salvaged) Node(repaired, limits, now).engine.close();
   try {
     Node(disk, limits, now).broker.report();
   } catch (const std::runtime_error&) {

@@ -133,7 +133,7 @@ TEST_F(Damage, EachMissingOrShortenedFileIsRefusedByName) {
     disk.rename(name, "elsewhere");
     EXPECT_HOLDS(refusal(), name);
     disk.rename("elsewhere", name);
-    for (const std::size_t size : {std::size_t{0}, std::size_t{10}, bytes.size() - blockBytes}) {
+    for (const std::size_t size : {std::size_t{0}, std::size_t{100}, bytes.size() - blockBytes}) {
       disk.contents(name).resize(size);
       EXPECT_HOLDS(refusal(), name);
       disk.contents(name) = bytes;
