@@ -14,6 +14,8 @@ namespace {
 
 using runtime::DeliveryTag;
 
+constexpr auto deadLetterRetryDelay = std::chrono::seconds(1);
+
 Subscription subscriptionOf(const runtime::Binding& binding) {
   return {binding.handler, binding.destination, binding.selector, binding.ordered};
 }
@@ -103,6 +105,8 @@ class RemoteFeed final : public runtime::Feed, private Switchboard::Member, priv
     Step step = Step::Staged;
     DeliveryTag stageTag{};
     std::string receipt;
+    std::string deadLetter;
+    bool wasReported = false;
   };
 
   void open() {
@@ -112,6 +116,7 @@ class RemoteFeed final : public runtime::Feed, private Switchboard::Member, priv
 
   void clearStage() {
     held_.clear();
+    unburied_.clear();
     running_ = committing_ = leaving_ = 0;
     prefetch_ = {};
     stage_ = std::make_unique<Stage>(binding_, embedded_, static_cast<Stage::Events&>(*this));
@@ -172,7 +177,7 @@ class RemoteFeed final : public runtime::Feed, private Switchboard::Member, priv
     roost_message view = wire::readEnvelope(message.fetched.envelope);
     view.delivery_count = message.fetched.deliveryCount;
     // A broker that selected from the subscription's queue would keep the rest there for ever.
-    if (!topicSelector_.matchesAll() && !topicSelector_.matches(view)) return dismiss(message, {});
+    if (!topicSelector_.matchesAll() && !topicSelector_.matches(view)) return dismiss(message);
     try {
       stage_->add(number, view);
     } catch (const broker::Refusal& refusal) {
@@ -182,10 +187,21 @@ class RemoteFeed final : public runtime::Feed, private Switchboard::Member, priv
     }
   }
 
-  void dismiss(Held& message, std::vector<std::string> sends) {
+  /// Consumes it with no call, and sends its dead letter if it has one.
+  void dismiss(Held& message) {
     message.step = Step::Leaving;
     ++leaving_;
-    link_->submit({message.fetched.number, std::move(sends), true});
+    Unit unit{.number = message.fetched.number, .keepsIds = true};
+    if (!message.deadLetter.empty()) unit.sends.push_back(message.deadLetter);
+    link_->submit(std::move(unit));
+  }
+
+  void dismissLater(std::uint64_t number) {
+    unburied_.push_back(number);
+    if (unburied_.size() > 1) return;
+    burial_ = switchboard().loop().after(deadLetterRetryDelay, [this] {
+      for (const std::uint64_t waiting : std::exchange(unburied_, {})) dismiss(held_.at(waiting));
+    });
   }
 
   void settle(const Outcome& outcome) {
@@ -201,8 +217,10 @@ class RemoteFeed final : public runtime::Feed, private Switchboard::Member, priv
     message.receipt.clear();
     const std::string_view id = detail::view(wire::readEnvelope(message.fetched.envelope).id);
     if (step == Step::Leaving) {
+      if (outcome.kind == Outcome::Kind::Failed) dismissLater(outcome.number);
+      if (std::exchange(message.wasReported, true)) return;
       return log::write(log::Level::Error, {.handler = binding_.handler, .messageId = id},
-                        "cannot dead-letter it, so it stays unacknowledged: " + outcome.reason);
+                        "cannot dead-letter it, so it stays in its queue meanwhile: " + outcome.reason);
     }
     const std::string reason = "the commit was refused: " + outcome.reason;
     Failure failure;
@@ -230,7 +248,8 @@ class RemoteFeed final : public runtime::Feed, private Switchboard::Member, priv
   void onDead(std::uint64_t number, std::string_view properties) override {
     Held& message = held_.at(number);
     const roost_message dead = wire::readEnvelope(message.fetched.envelope);
-    dismiss(message, {makeDeadLetter(dead, std::string(properties), binding_.handler)});
+    message.deadLetter = makeDeadLetter(dead, std::string(properties), binding_.handler);
+    dismiss(message);
   }
 
   const broker::Broker& embedded_;
@@ -245,6 +264,8 @@ class RemoteFeed final : public runtime::Feed, private Switchboard::Member, priv
   std::uint32_t running_ = 0;
   std::uint32_t committing_ = 0;
   std::uint32_t leaving_ = 0;
+  std::vector<std::uint64_t> unburied_;  // the broker did not take their dead letters
+  platform::EventLoop::Handle burial_;
 
   std::uint32_t window_ = 0;
   std::uint32_t laneWindow_ = 0;

@@ -1,6 +1,7 @@
 """What ordinary AMQP clients see."""
 import pytest
 
+from support.home import wait_for
 from support.providers import bodies
 
 pytestmark = pytest.mark.brokers("rabbitmq")
@@ -43,3 +44,15 @@ def test_a_queue_of_another_type_is_used_as_it_is(site):
         channel.basic_publish("", site.source, b"classic")
     site.serve("relay")
     assert bodies(site.client.receive("out", 1)) == ["classic"]
+
+
+def test_a_dead_letter_waits_for_room(site):
+    dead = f"DLQ.{site.source}"
+    site.serve("scripted", "ordered = true")
+    with site.client.connect() as connection:
+        channel = connection.channel()
+        channel.queue_declare(dead, durable=True, arguments={"x-max-length": 1, "x-overflow": "reject-publish"})
+        site.client.send(site.source, ["reject a", "reject b"])
+        wait_for(lambda: "cannot dead-letter it" in site.home.log())
+        letters = channel.consume(dead, auto_ack=True, inactivity_timeout=60)
+        assert [next(letters)[2], next(letters)[2]] == [b"reject a", b"reject b"]

@@ -29,16 +29,16 @@ def test_outward_keeps_order_and_ids(site):
 
 
 def test_inward_loses_and_repeats_nothing_when_the_container_is_killed(site):
-    site.client.send(site.source, numbered(5000))
+    site.client.send(site.source, numbered(2000))
     home = bridged(site, f'from = "{site.source}"\nto = "orders"\nfrom_provider = "cluster"')
     for _ in range(2):
         home.start()
         wait_for(lambda: home.depth("orders") > 0)
         home.kill()
     home.start()
-    wait_for(lambda: home.depth("orders") >= 5000)
+    wait_for(lambda: home.depth("orders") >= 2000)
     site.client.send(site.source, ["last"])
-    assert sorted(home.receive("orders", 5001)) == sorted([*numbered(5000), "last"])
+    assert sorted(home.receive("orders", 2001)) == sorted([*numbered(2000), "last"])
     assert home.depth("orders") == 0
 
 

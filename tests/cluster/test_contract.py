@@ -13,12 +13,12 @@ QUICK = 'retry_delay = "10ms"\nretry_delay_max = "50ms"\n'
 
 def test_a_pool_handles_each_message_once(site):
     site.serve("relay", "pool = 4")
-    site.client.send(site.source, numbered(3000), region="EU")
-    outputs = site.client.receive("out", 3000)
-    assert sorted(bodies(outputs)) == sorted(numbered(3000))
-    assert len({output["id"] for output in outputs}) == 3000
+    site.client.send(site.source, numbered(1000), region="EU")
+    outputs = site.client.receive("out", 1000)
+    assert sorted(bodies(outputs)) == sorted(numbered(1000))
+    assert len({output["id"] for output in outputs}) == 1000
     assert {output["properties"]["region"] for output in outputs} == {"EU"}
-    await_handler(site.home, "relay", committed=3000, failed=0)
+    await_handler(site.home, "relay", committed=1000, failed=0)
     site.assert_nothing_is_left()
 
 

@@ -85,10 +85,13 @@ class ActiveMqPair:
         self.heal()
         return self
 
+    def serving(self):
+        return wait_for(lambda: next((node for node in self.nodes if node.process and node.listens()), None),
+                        "a broker to serve", 3 * PATIENCE)
+
     def kill_a_node(self):
-        """The one that serves."""
         self.heal()
-        wait_for(lambda: next(filter(ActiveMq.listens, self.nodes), None), "a broker to serve", 3 * PATIENCE).kill()
+        self.serving().kill()
 
     def heal(self):
         for node in self.nodes:

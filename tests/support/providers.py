@@ -2,6 +2,7 @@
 
 A message is a dict with at least `id`, `body` and `properties`.
 """
+import contextlib
 import json
 import time
 import uuid
@@ -67,6 +68,14 @@ class AmqpClient:
             channel.tx_commit()
 
     def receive(self, queue, count, patience=PATIENCE):
+        # RabbitMQ 3.10 hangs up on a consumer of a quorum queue that another client is still declaring.
+        for _ in range(20):
+            with contextlib.suppress(self.pika.exceptions.ConnectionClosedByBroker):
+                return self._receive(queue, count, patience)
+            time.sleep(0.2)
+        return self._receive(queue, count, patience)
+
+    def _receive(self, queue, count, patience):
         messages = []
         with self.connect() as connection:
             channel = self.channel(connection, queue)
@@ -75,7 +84,7 @@ class AmqpClient:
                 if method is None:
                     break
                 messages.append({"id": properties.message_id, "body": body.decode(errors="surrogateescape"),
-                                 "properties": properties.headers, "amqp": properties})
+                                 "properties": properties.headers})
                 last = method.delivery_tag
                 if len(messages) == count:
                     break

@@ -5,6 +5,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+from support.certificates import make_certificate
 from support.home import PATIENCE, free_port, is_listening, wait_for
 
 SERVER = "/usr/lib/rabbitmq/bin/rabbitmq-server"
@@ -19,6 +20,7 @@ class RabbitMqNode:
         self.path = cluster.path / f"node{number}"
         self.path.mkdir(parents=True)
         self.port = free_port()
+        self.tls_port = free_port()
         self.distribution_port = free_port()
         self.url = f"amqp://127.0.0.1:{self.port}"
         self.log_file = self.path / "rabbitmq.log"
@@ -30,7 +32,8 @@ class RabbitMqNode:
         (self.path / "rabbitmq.conf").write_text("\n".join([
             f"listeners.tcp.1 = 127.0.0.1:{self.port}", "distribution.listener.interface = 127.0.0.1",
             "cluster_formation.peer_discovery_backend = classic_config", *peers, "raft.wal_max_size_bytes = 64000000",
-            *self.cluster.settings, ""]))
+            f"listeners.ssl.1 = 127.0.0.1:{self.tls_port}", f"ssl_options.certfile = {self.cluster.certificate}",
+            f"ssl_options.keyfile = {self.cluster.certificate.with_suffix('.key')}", ""]))
         (self.path / "plugins").write_text("[].\n")
         settings = {"NODENAME": self.name, "DIST_PORT": self.distribution_port, "LOGS": "-",
                     "CONFIG_FILE": self.path / "rabbitmq.conf", "CONF_ENV_FILE": self.path / "none",
@@ -44,7 +47,7 @@ class RabbitMqNode:
     def await_ready(self):
         def listens():
             assert self.process.poll() is None, f"RabbitMQ ended:\n{self.log_file.read_text(errors='replace')}"
-            return is_listening(self.port)
+            return is_listening(self.port) and is_listening(self.tls_port)
 
         wait_for(listens, f"{self.name} to listen", 3 * PATIENCE)
 
@@ -57,11 +60,11 @@ class RabbitMqNode:
 
 
 class RabbitMqCluster:
-    def __init__(self, path, size=3, settings=()):
+    def __init__(self, path, size=3):
         self.path = Path(path)
-        self.settings = settings
         self.nodes = [RabbitMqNode(self, number) for number in range(size)]
         self.url = ",".join(node.url for node in self.nodes)
+        self.certificate = make_certificate(self.path, "broker", "DNS:localhost")
         self.mapper_port = free_port()
         self.mapper = None
         self.kills = 0

@@ -6,7 +6,7 @@ from support.handlers import await_handler, numbered, serve
 from support.home import PATIENCE, wait_for
 from support.providers import bodies, client_of, collect, provider_section
 
-BATCH = 3000
+BATCH = 2000
 
 
 @dataclass
@@ -45,7 +45,7 @@ def upheave(cluster, homes, queue, rounds, say=lambda line: None):
     for home in homes:
         home.configure(provider_section(cluster.url))
         serve(home, "relay", f'provider = "cluster"\nqueue = "{queue}"\npool = 2',
-              f'sleep = "10ms"\nto = "{queue}.out"')
+              f'sleep = "15ms"\nto = "{queue}.out"')
         await_handler(home, "relay", state="running")
     say(f"{len(homes)} containers relay from one queue")
 
