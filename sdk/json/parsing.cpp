@@ -127,6 +127,10 @@ std::string encodeCollection(const Json& json, const Json& types, int depth) {
   std::string value;
   for (const auto& [name, item] : json.get_object()) {
     const Json* const type = types.is_object() ? types.get_object().if_contains(name) : nullptr;
+    if (type == nullptr && item.is_string()) {
+      Field{name, textOf(item)}.appendTo(encoded);
+      continue;
+    }
     value.clear();
     naming(name, [&, &item = item] { appendValue(item, type != nullptr ? *type : nothing, depth, value); });
     std::string_view rest = value;
@@ -154,14 +158,13 @@ class MessageParser::State {
   roost_message parseMessage(std::string_view text) {
     const Json& json = parse(text);
     if (!json.is_object()) throw FormatError(R"(a message is a JSON object, such as {"body": "text"})");
-    const auto member = [&](std::string_view key) -> const Json& {
-      const Json* const found = json.get_object().if_contains(key);
-      return found != nullptr ? *found : nothing;
-    };
-    for (const auto& entry : json.get_object()) naming(entry.key(), [&] { readHeader(entry.key(), entry.value()); });
-    message_.kind = std::uint8_t(naming("kind", [&] { return kindOf(member("kind"), member("body")); }));
-    naming("body", [&] { readBody(member("body"), member("body_types")); });
-    naming("properties", [&] { readProperties(member("properties"), member("property_types")); });
+    Content content;
+    for (const auto& entry : json.get_object()) {
+      if (!entry.value().is_null()) naming(entry.key(), [&] { readMember(entry.key(), entry.value(), content); });
+    }
+    message_.kind = std::uint8_t(naming("kind", [&] { return kindOf(*content.kind, *content.body); }));
+    naming("body", [&] { readBody(*content.body, *content.bodyTypes); });
+    naming("properties", [&] { readProperties(*content.properties, *content.propertyTypes); });
     return message_;
   }
 
@@ -174,51 +177,58 @@ class MessageParser::State {
   }
 
  private:
+  // The members that depend on one another, and so are read last.
+  struct Content {
+    const Json *kind = &nothing, *body = &nothing, *bodyTypes = &nothing;
+    const Json *properties = &nothing, *propertyTypes = &nothing;
+  };
+
   const Json& parse(std::string_view text) {
     json_.reset();
-    memory_.release();
+    memory_.emplace(space_.data(), space_.size());  // after release(), each block would be twice the one before
     message_ = {.size = sizeof message_, .priority = defaultPriority};
-    return json_.emplace(parseExactly(text, &memory_));
+    return json_.emplace(parseExactly(text, &*memory_));
   }
 
-  void readHeader(std::string_view key, const Json& json) {
-    using Text = std::pair<std::string_view, roost_bytes roost_message::*>;
-    static constexpr std::array texts{Text{"id", &roost_message::id},
-                                      Text{"correlation_id", &roost_message::correlation_id},
-                                      Text{"type", &roost_message::type},
-                                      Text{"group", &roost_message::group},
-                                      Text{"dedup_id", &roost_message::dedup_id},
-                                      Text{"user", &roost_message::user},
-                                      Text{"object_type", &roost_message::object_type}};
-    using Time = std::pair<std::string_view, std::int64_t roost_message::*>;
-    static constexpr std::array times{Time{"timestamp", &roost_message::timestamp_ms},
-                                      Time{"expiration", &roost_message::expiration_ms}};
-    using Place = std::pair<std::string_view, roost_destination roost_message::*>;
-    static constexpr std::array places{Place{"destination", &roost_message::destination},
-                                       Place{"reply_to", &roost_message::reply_to},
-                                       Place{"original_destination", &roost_message::original_destination}};
-    static constexpr std::array<std::string_view, 5> readLater{"kind", "body", "body_types", "properties",
-                                                               "property_types"};
-
-    if (json.is_null() || std::ranges::count(readLater, key) != 0) return;
-    if (const auto* text = std::ranges::find(texts, key, &Text::first); text != texts.end()) {
-      message_.*text->second = borrow(textOf(json));
-    } else if (const auto* time = std::ranges::find(times, key, &Time::first); time != times.end()) {
-      message_.*time->second = integerOf<std::int64_t>(json, 0);
-    } else if (const auto* place = std::ranges::find(places, key, &Place::first); place != places.end()) {
-      Destination& kept = destinations_.at(std::size_t(place - places.begin()));
+  // Comparing with literals takes a few instructions each, where a table would call memcmp.
+  void readMember(std::string_view key, const Json& json, Content& content) {
+    const auto is = [key]<std::size_t size>(const char(&name)[size]) {
+      return key.size() == size - 1 && std::memcmp(key.data(), name, size - 1) == 0;
+    };
+    const auto text = [&](roost_bytes& header) { header = borrow(textOf(json)); };
+    const auto time = [&](std::int64_t& header) { header = integerOf<std::int64_t>(json, 0); };
+    const auto place = [&](roost_destination& header, Destination& kept) {
       kept = Destination::parse(textOf(json));
-      message_.*place->second = kept.raw();
-    } else if (key == "priority") {
+      header = kept.raw();
+    };
+    const auto flag = [&](bool when, std::uint16_t bit) { message_.flags |= flagOf(json) == when ? bit : 0; };
+    const auto later = [&](const Json*& member) { member = &json; };
+
+    if (is("kind")) return later(content.kind);
+    if (is("body")) return later(content.body);
+    if (is("body_types")) return later(content.bodyTypes);
+    if (is("properties")) return later(content.properties);
+    if (is("property_types")) return later(content.propertyTypes);
+    if (is("id")) return text(message_.id);
+    if (is("correlation_id")) return text(message_.correlation_id);
+    if (is("type")) return text(message_.type);
+    if (is("group")) return text(message_.group);
+    if (is("dedup_id")) return text(message_.dedup_id);
+    if (is("user")) return text(message_.user);
+    if (is("object_type")) return text(message_.object_type);
+    if (is("timestamp")) return time(message_.timestamp_ms);
+    if (is("expiration")) return time(message_.expiration_ms);
+    if (is("destination")) return place(message_.destination, destination_);
+    if (is("reply_to")) return place(message_.reply_to, replyTo_);
+    if (is("original_destination")) return place(message_.original_destination, originalDestination_);
+    if (is("persistent")) return flag(false, ROOST_NON_PERSISTENT);
+    if (is("redelivered")) return flag(true, ROOST_REDELIVERED);
+    if (is("priority")) {
       message_.priority = integerOf<std::uint8_t>(json, 0, highestPriority);
       message_.flags |= ROOST_HAS_PRIORITY;
-    } else if (key == "persistent") {
-      if (!flagOf(json)) message_.flags |= ROOST_NON_PERSISTENT;
-    } else if (key == "redelivered") {
-      if (flagOf(json)) message_.flags |= ROOST_REDELIVERED;
-    } else if (key == "delivery_count") {
+    } else if (is("delivery_count")) {
       message_.delivery_count = integerOf<std::uint32_t>(json);
-    } else if (key == "group_sequence") {
+    } else if (is("group_sequence")) {
       message_.group_sequence = integerOf<std::int32_t>(json);
     } else {
       throw FormatError(R"(a message has no such key; its content goes in "body" and "properties")");
@@ -250,10 +260,10 @@ class MessageParser::State {
   }
 
   std::array<unsigned char, 16 << 10> space_;
-  boost::json::monotonic_resource memory_{space_.data(), space_.size()};
+  std::optional<boost::json::monotonic_resource> memory_;
   std::optional<Json> json_;
   roost_message message_{};
-  std::array<Destination, 3> destinations_;
+  Destination destination_, replyTo_, originalDestination_;
   std::string body_, properties_;
 };
 

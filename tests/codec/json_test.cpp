@@ -62,6 +62,14 @@ TEST(Json, KeepsEveryBitOfANumber) {
   expectRoundTrip(message);
 }
 
+TEST(Json, OneParserReadsAnyNumberOfLongMessages) {
+  const std::string body(40'000, 'x');
+  MessageParser parser;
+  for (int count = 0; count < 100; ++count) {
+    ASSERT_EQ(detail::view(parser.parseMessage(R"({"body": ")" + body + R"("})").body), body);
+  }
+}
+
 TEST(Json, NamesWhatIsWrong) {
   EXPECT_EQ(faultOf(R"({"priority": 10})"), R"("priority": expected a whole number from 0 to 9)");
   EXPECT_EQ(faultOf(R"({"kind": "bytes", "body": "a=bc"})"), R"("body": expected base64)");
