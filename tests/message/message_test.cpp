@@ -57,6 +57,20 @@ TEST(Envelope, KeepsEveryHeader) {
   EXPECT_THROW(message.text(), FormatError);
 }
 
+TEST(OutgoingMessage, KeepsEachOfManyNamesOnce) {
+  constexpr int count = 2000;
+  OutgoingMessage message = mapMessage();
+  for (int number = 0; number < count; ++number) message.set(std::to_string(number), 0).property("n", number);
+  message.set("0", 1).set("1999", 2).withoutProperty("n").property("n", -1);
+
+  const roost_message raw = message.raw();
+  EXPECT_EQ(Message(raw).map().size(), count);
+  EXPECT_EQ(Message(raw).map().get<int>("0"), 1);
+  EXPECT_EQ(Message(raw).map().get<int>("1999"), 2);
+  EXPECT_EQ(Message(raw).properties().size(), 1);
+  EXPECT_EQ(Message(raw).property<int>("n"), -1);
+}
+
 TEST(Envelope, RefusesOneThatIsCutShort) {
   const std::string envelope = fullEnvelope();
   const std::size_t headers = envelope.size() - wire::readEnvelope(envelope).body.size;

@@ -4,9 +4,50 @@
 #include <roost/message.hpp>
 #include <roost/units.hpp>
 
+#include <bit>
 #include <initializer_list>
+#include <vector>
 
 namespace roost {
+
+namespace detail {
+/// Sets the fields of one encoded map. After the first few it keeps the names' hashes, so that a new name takes no
+/// walk.
+class FieldSetter {
+ public:
+  void set(std::string& map, std::string_view name, const Value& value) {
+    if (++calls_ <= mostWalks) return setField(map, name, value);
+    if (2 * count_ >= hashes_.size()) index(MapView(map));
+    remember(name) ? Field{name, value}.appendTo(map) : setField(map, name, value);
+  }
+
+ private:
+  static constexpr std::size_t mostWalks = 12;
+
+  void index(MapView map) {
+    hashes_.assign(std::bit_ceil(8 * (map.size() + 1)), 0);
+    count_ = 0;
+    for (const Field& field : map) remember(field.name);
+  }
+
+  /// Returns true if the name is certainly new.
+  bool remember(std::string_view name) {
+    const std::size_t hash = std::hash<std::string_view>()(name) | 1;
+    for (std::size_t at = hash >> 1;; ++at) {
+      std::size_t& slot = hashes_[at & (hashes_.size() - 1)];
+      if (slot == hash) return false;
+      if (slot != 0) continue;
+      slot = hash;
+      ++count_;
+      return true;
+    }
+  }
+
+  std::vector<std::size_t> hashes_;  // open addressing; 0 is a free slot
+  std::size_t count_ = 0;
+  std::size_t calls_ = 0;
+};
+}  // namespace detail
 
 class OutgoingMessage {
  public:
@@ -31,7 +72,7 @@ class OutgoingMessage {
 
   OutgoingMessage& property(std::string_view name, const Value& value) {
     if (name.empty()) throw std::invalid_argument("a property needs a name");
-    setField(properties_, name, value);
+    propertySetter_.set(properties_, name, value);
     return *this;
   }
   OutgoingMessage& withoutProperty(std::string_view name) {
@@ -42,7 +83,7 @@ class OutgoingMessage {
   /// Sets an entry of a map body.
   OutgoingMessage& set(std::string_view name, const Value& value) {
     if (kind_ != MessageKind::Map) throw FormatError("set() needs a map message");
-    setField(body_, name, value);
+    bodySetter_.set(body_, name, value);
     return *this;
   }
 
@@ -125,6 +166,7 @@ class OutgoingMessage {
   Duration delay_{0};
   std::optional<Destination> replyTo_;
   std::string correlationId_, type_, group_, dedupId_, objectType_, properties_, body_;
+  detail::FieldSetter propertySetter_, bodySetter_;
 };
 
 inline OutgoingMessage emptyMessage() { return OutgoingMessage(MessageKind::Empty); }
