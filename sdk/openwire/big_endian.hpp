@@ -12,11 +12,6 @@ Number takeNumber(std::string_view& input) {
   return boost::endian::big_to_native(detail::take<Number>(input));
 }
 
-template <std::integral Number>
-void appendNumber(Number number, std::string& output) {
-  detail::append(output, boost::endian::native_to_big(number));
-}
-
 /// Fills in a number for which room was left at `position`.
 template <std::integral Number>
 void patchNumber(Number number, std::size_t position, std::string& output) {

@@ -1,5 +1,6 @@
 #include "openwire/big_endian.hpp"
 #include "openwire/codec.hpp"
+#include "openwire/gatherer.hpp"
 #include "openwire/layout.hpp"
 #include "openwire/modified_utf8.hpp"
 
@@ -12,10 +13,9 @@ bool isAbsent(const auto&) { return false; }
 bool isAbsent(const ConnectionId& id) { return id.value.empty(); }
 bool isAbsent(const ProducerId& id) { return id.connection.empty(); }
 
-// Gathers fields in a small buffer of its own, because appending each to a std::string costs several times as much.
 class Writer {
  public:
-  Writer(int version, std::string& output) : version_(version), output_(output) {}
+  Writer(int version, std::string& output) : version_(version), output_(output), gatherer_(output) {}
 
   int version() const { return version_; }
 
@@ -28,7 +28,7 @@ class Writer {
       write(std::int32_t(0));
       // The layout takes what a reader can fill; a writer changes none of it.
       writeFields(const_cast<Type&>(command));  // NOLINT(cppcoreguidelines-pro-type-const-cast)
-      spill();
+      gatherer_.flush();
       patchNumber(countOf<std::int32_t>(output_.size() - start - sizeof(std::int32_t)), start, output_);
     } catch (...) {
       output_.resize(start);
@@ -37,25 +37,7 @@ class Writer {
   }
 
  private:
-  [[gnu::noinline]] void spill() { output_.append(gathered_.data(), std::exchange(size_, 0)); }
-
-  template <std::integral Number>
-  [[gnu::always_inline]] void write(Number number) {
-    if (size_ + sizeof number > gathered_.size()) [[unlikely]]
-      spill();
-    if constexpr (sizeof number > 1) boost::endian::native_to_big_inplace(number);
-    const std::size_t position = size_;
-    std::memcpy(gathered_.data() + position, &number, sizeof number);
-    size_ = position + sizeof number;
-  }
-  void writeBytes(std::string_view bytes) {
-    if (bytes.size() <= gathered_.size() - size_) {
-      size_ += bytes.copy(gathered_.data() + size_, bytes.size());
-    } else {
-      spill();
-      output_.append(bytes);
-    }
-  }
+  [[gnu::always_inline]] void write(std::integral auto number) { gatherer_.addBigEndian(number); }
   [[gnu::always_inline]] bool present(bool is) {
     write(is);
     return is;
@@ -64,7 +46,7 @@ class Writer {
   void write(MessageAck::Type type) { write(static_cast<std::int8_t>(type)); }
   void write(TransactionInfo::Operation operation) { write(static_cast<std::int8_t>(operation)); }
   void write(Header& header) { (*this)(header.commandId, header.responseRequired); }
-  void write(Magic) { writeBytes(magic); }
+  void write(Magic) { gatherer_.addBytes(magic); }
 
   [[gnu::always_inline]] void write(std::string_view text) {
     if (present(!text.empty())) writeText(text);
@@ -72,18 +54,18 @@ class Writer {
   void writeText(std::string_view text) {
     const std::string_view encoded = toModifiedUtf8(text, spare_);
     write(countOf<std::uint16_t>(encoded.size()));
-    writeBytes(encoded);
+    gatherer_.addBytes(encoded);
   }
   void write(Raw raw) {
     if (!present(!raw.bytes.empty())) return;
     write(countOf<std::int32_t>(raw.bytes.size()));
-    writeBytes(raw.bytes);
+    gatherer_.addBytes(raw.bytes);
   }
   void write(Content content) {
     if (!present(content.bytes.has_value())) return;
     if (content.needsCount) write(countOf<std::int32_t>(sizeof(std::int32_t) + content.bytes->size()));
     write(countOf<std::int32_t>(content.bytes->size()));
-    writeBytes(*content.bytes);
+    gatherer_.addBytes(*content.bytes);
   }
   void write(Exception& exception) {
     // An explanation may quote anything, and is better cut short than not sent. Each byte may grow to three.
@@ -132,8 +114,7 @@ class Writer {
   int version_;
   std::string& output_;
   std::string spare_;
-  std::size_t size_ = 0;
-  std::array<char, 1024> gathered_;
+  Gatherer gatherer_;
 };
 
 }  // namespace

@@ -63,6 +63,18 @@ void copyPlainPrefix(std::string_view& input, std::string& output) {
   output.append(detail::take(input, wire::plainPrefix(input)));
 }
 
+bool isSpelledAlike(std::string_view text) {
+  constexpr utf::code_point lastAlike = 0xFFFF;  // what is not a character decodes to more
+  for (const char *at = text.data(), *const end = at + text.size(); at != end;) {
+    if (static_cast<signed char>(*at) > 0) {
+      at += wire::plainPrefix({at, end});
+    } else if (*at == 0 || Utf8::decode(at, end) > lastAlike) {
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 std::string_view fromModifiedUtf8(std::string_view encoded, std::string& spare) {
@@ -78,8 +90,7 @@ std::string_view fromModifiedUtf8(std::string_view encoded, std::string& spare) 
 
 std::string_view toModifiedUtf8(std::string_view text, std::string& spare) {
   const std::string_view rest = text.substr(wire::plainPrefix(text));
-  const auto differs = [](char byte) { return byte == 0 || static_cast<unsigned char>(byte) >= 0xF0; };
-  if (rest.empty() || (std::ranges::none_of(rest, differs) && wire::isUtf8(rest))) return text;
+  if (rest.empty() || isSpelledAlike(rest)) return text;
   spare.clear();
   for (copyPlainPrefix(text, spare); !text.empty(); copyPlainPrefix(text, spare)) {
     utf::code_point character = takeCharacter(text);

@@ -1,6 +1,7 @@
 #include "openwire/primitives.hpp"
 
 #include "openwire/big_endian.hpp"
+#include "openwire/gatherer.hpp"
 #include "openwire/modified_utf8.hpp"
 #include "wire/envelope.hpp"
 #include "wire/utf8.hpp"
@@ -36,14 +37,15 @@ class CollectionReader {
   CollectionReader(std::string_view input, std::string& output) : input_(input), output_(output) {}
 
   bool ended() const { return input_.empty(); }
+  void finish() { output_.flush(); }
 
   // Each entry takes input, so a false count ends at the end of the input and allocates nothing.
   void fields(int depth) {
     checkDepth(depth);
     for (auto count = takeNumber<std::int32_t>(input_); count > 0; --count) {
       const std::string_view name = text<std::uint16_t>();
-      detail::append(output_, static_cast<std::uint16_t>(name.size()));
-      output_.append(name);
+      output_.addNative(static_cast<std::uint16_t>(name.size()));
+      output_.addBytes(name);
       value(depth);
     }
   }
@@ -59,9 +61,9 @@ class CollectionReader {
       case Tag::Int64: return add(takeNumber<std::int64_t>(input_));
       case Tag::Double: return add(std::bit_cast<double>(takeNumber<std::int64_t>(input_)));
       case Tag::Float: return add(std::bit_cast<float>(takeNumber<std::int32_t>(input_)));
-      case Tag::String: return add(text<std::uint16_t>());
-      case Tag::LongString: return add(text<std::uint32_t>());
-      case Tag::Bytes: return add({ValueType::Bytes, takeCounted<std::uint32_t>(input_)});
+      case Tag::String: return addCounted(ValueType::String, text<std::uint16_t>());
+      case Tag::LongString: return addCounted(ValueType::String, text<std::uint32_t>());
+      case Tag::Bytes: return addCounted(ValueType::Bytes, takeCounted<std::uint32_t>(input_));
       case Tag::Map: return nested(ValueType::Map, depth + 1);
       case Tag::List: return nested(ValueType::List, depth + 1);
     }
@@ -69,7 +71,14 @@ class CollectionReader {
   }
 
  private:
-  void add(const Value& value) { value.appendTo(output_); }
+  void add(const Value& value) { value.appendTo(output_.flush()); }
+
+  // As Value::appendTo writes it.
+  void addCounted(ValueType type, std::string_view payload) {
+    output_.addNative(static_cast<std::uint8_t>(type));
+    output_.addNative(countOf<std::uint32_t>(payload.size()));
+    output_.addBytes(payload);
+  }
 
   template <class Count>
   std::string_view text() {
@@ -77,20 +86,21 @@ class CollectionReader {
   }
 
   void nested(ValueType type, int depth) {
-    add({type, {}});
-    const std::size_t start = output_.size();
+    addCounted(type, {});
+    const std::size_t start = output_.flush().size();
     if (type == ValueType::Map) {
       fields(depth);
     } else {
       checkDepth(depth);
       for (auto count = takeNumber<std::int32_t>(input_); count > 0; --count) value(depth);
     }
-    const auto size = countOf<std::uint32_t>(output_.size() - start);
-    std::memcpy(output_.data() + start - sizeof size, &size, sizeof size);
+    std::string& whole = output_.flush();
+    const auto size = countOf<std::uint32_t>(whole.size() - start);
+    std::memcpy(whole.data() + start - sizeof size, &size, sizeof size);
   }
 
   std::string_view input_;
-  std::string& output_;
+  Gatherer output_;
   std::string spare_;
 };
 
@@ -98,17 +108,19 @@ class CollectionWriter {
  public:
   explicit CollectionWriter(std::string& output) : output_(output) {}
 
+  void finish() { output_.flush(); }
+
   template <class Collection>
   void countedItems(Collection collection, int depth) {
     checkDepth(depth);
-    const std::size_t start = output_.size();
+    const std::size_t start = output_.flush().size();
     std::int32_t count = 0;
-    appendNumber(count, output_);
+    output_.addBigEndian(count);
     for (const auto& entry : collection) {
       item(entry, depth);
       ++count;
     }
-    patchNumber(count, start, output_);
+    patchNumber(count, start, output_.flush());
   }
 
   void item(const Field& field, int depth) {
@@ -139,17 +151,17 @@ class CollectionWriter {
   }
 
  private:
-  void tag(Tag type) { output_.push_back(static_cast<char>(type)); }
+  void tag(Tag type) { output_.addNative(static_cast<std::uint8_t>(type)); }
 
   void number(Tag type, std::integral auto value) {
     tag(type);
-    appendNumber(value, output_);
+    output_.addBigEndian(value);
   }
 
   template <class Count>
   void counted(std::string_view bytes) {
-    appendNumber(countOf<Count>(bytes.size()), output_);
-    output_.append(bytes);
+    output_.addBigEndian(countOf<Count>(bytes.size()));
+    output_.addBytes(bytes);
   }
 
   // Java reads a short string's count as signed.
@@ -159,25 +171,35 @@ class CollectionWriter {
     isShort ? counted<std::int16_t>(encoded) : counted<std::int32_t>(encoded);
   }
 
-  std::string& output_;
+  Gatherer output_;
   std::string spare_;
 };
 
 }  // namespace
 
 void readPrimitiveMap(std::string_view input, std::string& map) {
-  if (!input.empty()) CollectionReader(input, map).fields(0);
+  if (input.empty()) return;
+  CollectionReader reader(input, map);
+  reader.fields(0);
+  reader.finish();
 }
 
 void readStream(std::string_view input, std::string& list) {
-  for (CollectionReader reader(input, list); !reader.ended();) reader.value(0);
+  CollectionReader reader(input, list);
+  while (!reader.ended()) reader.value(0);
+  reader.finish();
 }
 
-void writePrimitiveMap(MapView map, std::string& output) { CollectionWriter(output).countedItems(map, 0); }
+void writePrimitiveMap(MapView map, std::string& output) {
+  CollectionWriter writer(output);
+  writer.countedItems(map, 0);
+  writer.finish();
+}
 
 void writeStream(ListView list, std::string& output) {
   CollectionWriter writer(output);
   for (const Value& value : list) writer.item(value, 0);
+  writer.finish();
 }
 
 }  // namespace roost::openwire

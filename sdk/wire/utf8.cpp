@@ -12,7 +12,9 @@ std::size_t validPrefix(std::string_view bytes) {
   const char* const end = bytes.data() + bytes.size();
   for (const char* at = bytes.data() + plainPrefix(bytes); at != end;) {
     const char* const start = at;
-    if (!boost::locale::utf::is_valid_codepoint(boost::locale::utf::utf_traits<char>::decode(at, end))) {
+    if (static_cast<signed char>(*at) > 0) {
+      at += plainPrefix({at, end});
+    } else if (!boost::locale::utf::is_valid_codepoint(boost::locale::utf::utf_traits<char>::decode(at, end))) {
       return std::size_t(start - bytes.data());
     }
   }
