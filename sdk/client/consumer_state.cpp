@@ -68,10 +68,10 @@ void ConsumerState::onDispatch(const openwire::MessageDispatch& dispatch) {
   }
   const openwire::Message& sent = *dispatch.message;
   try {
-    inbox_.add(std::make_shared<Delivery>(converter_.fromDispatch(dispatch), sent.messageId));
+    inbox_.add(Delivery::copyOf(converter_.fromDispatch(dispatch), sent.messageId));
   } catch (const FormatError& error) {
     const roost_message reason{.destination = sent.destination, .body = detail::borrow(error.what())};
-    auto delivery = std::make_shared<Delivery>(reason, sent.messageId);
+    auto delivery = Delivery::copyOf(reason, sent.messageId);
     delivery->unreadable = true;
     inbox_.add(std::move(delivery));
   }

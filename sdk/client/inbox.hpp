@@ -12,7 +12,10 @@ namespace roost::client {
 
 /// A dispatched message that owns what it refers to.
 struct Delivery {
-  Delivery(const roost_message& borrowed, const openwire::MessageId& borrowedId);
+  /// One allocation holds the copy and all its bytes.
+  static std::shared_ptr<Delivery> copyOf(const roost_message& message, const openwire::MessageId& id);
+
+  Delivery(const roost_message& borrowed, const openwire::MessageId& borrowedId) : message(borrowed), id(borrowedId) {}
   Delivery(const Delivery&) = delete;
   Delivery& operator=(const Delivery&) = delete;
 
@@ -20,9 +23,6 @@ struct Delivery {
   openwire::MessageId id;
   bool unreadable = false;  // then the body holds the reason
   bool replayed = false;
-
- private:
-  std::string storage_;
 };
 
 /// The acknowledgements returned lack the consumer's id, and borrow from the inbox until it next changes.
