@@ -28,17 +28,22 @@ class Walk {
   Walk(Services& services, const Call& call, const Destination& destination, Scan::Action action)
       : client_(services.connect(call)), scan_(client_->scan(destination, call.parameters.text("selector"), action)) {}
 
-  const Scan::Progress& takeTurn(const Scan::Visitor& visitor) {
+  /// Ends early once `mostMatched` messages have been chosen in all.
+  const Scan::Progress& takeTurn(const Scan::Visitor& visitor, std::uint64_t mostMatched = UINT64_MAX) {
     const platform::Instant end = platform::steadyTime() + scanSlice;
     while (true) {
-      const Scan::Progress& progress = scan_->step(scanBatch, visitor);
-      if (progress.done || platform::steadyTime() >= end) return progress;
+      const Scan::Progress& progress = scan_->step(std::min<std::uint64_t>(scanBatch, mostMatched - matched_), visitor);
+      matched_ = progress.matched;
+      if (progress.done || matched_ == mostMatched || platform::steadyTime() >= end) return progress;
     }
   }
+
+  std::uint64_t matched() const { return matched_; }
 
  private:
   std::shared_ptr<broker::Client> client_;
   std::unique_ptr<Scan> scan_;
+  std::uint64_t matched_ = 0;
 };
 
 /// Anybody may send anything to a dead-letter queue, so a property of another type counts as absent.
@@ -114,32 +119,38 @@ class Page {
  public:
   explicit Page(const Parameters& parameters)
       : choose_(chooser(parameters, "id")),
-        toSkip_(parameters.number("offset").value_or(0)),
+        offset_(parameters.number("offset").value_or(0)),
         room_(parameters.number("limit").value_or(100)),
         bodyLimit_(parameters.number("body_limit").value_or(UINT64_MAX)) {
     if (room_ > maxBrowsed) throw ApiError(400, fmt::format("\"limit\" is at most {}", maxBrowsed));
   }
 
+  /// Returns true once the page is complete. What lies before the offset is read only if choosing needs that.
+  bool takeTurn(Walk& walk) {
+    if (walk.matched() < offset_) return walk.takeTurn(choose_, offset_).done;
+    const auto visit = [this](const roost_message& message) { return take(message); };
+    return walk.takeTurn(visit, walk.matched() + room_ + 1).done || more_;
+  }
+
+  Response finish() {
+    answer_ += fmt::format(R"(],"body_sizes":{},"more":{}}})", bodySizes_.text(), more_);
+    return {.body = std::move(answer_)};
+  }
+
+ private:
   bool take(const roost_message& message) {
     if (choose_ && !choose_(message)) return false;
-    if (toSkip_ > 0) {
-      --toSkip_;
-    } else if (room_ == 0 || messages_.text().size() > maxBrowsedBytes) {
+    if (room_ == 0 || answer_.size() > maxBrowsedBytes) {
       more_ = true;
     } else {
       --room_;
-      std::string text;
-      json::appendMessage(shortened(message), text);
-      messages_.append(Json::serialized(std::move(text)));
+      if (answer_.back() != '[') answer_ += ',';
+      json::appendMessage(shortened(message), answer_);
       bodySizes_.append(message.body.size);
     }
     return true;
   }
 
-  bool isOver() const { return more_; }
-  Json answer() const { return Json::object({{"messages", messages_}, {"body_sizes", bodySizes_}, {"more", more_}}); }
-
- private:
   roost_message shortened(roost_message message) const {
     if (message.body.size <= bodyLimit_) return message;
     std::size_t size = message.kind == ROOST_BODY_MAP || message.kind == ROOST_BODY_STREAM ? 0 : bodyLimit_;
@@ -149,10 +160,10 @@ class Page {
   }
 
   Scan::Visitor choose_;
-  std::uint64_t toSkip_;
+  std::uint64_t offset_;
   std::uint64_t room_;
   std::uint64_t bodyLimit_;
-  Json messages_ = Json::serialized("[]");
+  std::string answer_ = R"({"messages":[)";  // written in place, as Json would copy its megabytes several times
   Json bodySizes_ = Json::serialized("[]");
   bool more_ = false;
 };
@@ -161,9 +172,8 @@ void browse(Services& services, const CallPointer& call) {
   const Destination destination = call->parameters.destination("destination");
   const auto walk = std::make_shared<Walk>(services, *call, destination, Scan::Action::Look);
   services.jobs.add(call, [call, walk, page = Page(call->parameters)]() mutable {
-    const bool done = walk->takeTurn([&](const roost_message& message) { return page.take(message); }).done;
-    if (!done && !page.isOver()) return Step::Again;
-    call->answer(page.answer());
+    if (!page.takeTurn(*walk)) return Step::Again;
+    call->respond(page.finish());
     return Step::Done;
   });
 }
