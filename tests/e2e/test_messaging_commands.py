@@ -91,10 +91,10 @@ def test_lines_as_editors_save_them(running, tmp_path):
 def test_a_bad_line_stops_a_file_before_it_starts_and_a_pipe_where_it_is(running, tmp_path):
     lines = b"a\n\nb\ncaf\xe9\nd\n"
     (tmp_path / "lines").write_bytes(lines)
-    assert "lines:4: the line is not UTF-8; nothing was sent" in refusal(running, "send", "q", "--lines",
-                                                                       tmp_path / "lines")
-    assert b":4: the line is not UTF-8; sent the 2 messages before it" in refusal(running, "send", "q", "--lines", "-",
-                                                                            input=lines, text=False)
+    from_file = refusal(running, "send", "q", "--lines", tmp_path / "lines")
+    assert "lines:4: the line is not UTF-8; nothing was sent" in from_file
+    from_pipe = refusal(running, "send", "q", "--lines", "-", input=lines, text=False)
+    assert b":4: the line is not UTF-8; sent the 2 messages before it" in from_pipe
     assert running.browse("q") == ["a", "b"]
 
 
