@@ -15,8 +15,9 @@ constexpr int mostRemovalsAtOnce = 2;
 Files::Files(platform::Disk& disk, Segments& segments, const Head& head, Position end,
              const std::vector<std::string>& leftovers)
     : disk_(disk), segments_(segments), headFile_(disk.open(headName)), head_(head), synced_(end) {
-  // A process that was killed leaves what it wrote readable but perhaps not durable.
-  if (head.closed == 0) disk_.syncFolder();
+  // A process that was killed leaves what it wrote readable but perhaps not durable. That goes for the name of a
+  // new head too, although it says closed.
+  disk_.syncFolder();
   segments_.distrust(head.synced, end);
   segments_.sync();
 

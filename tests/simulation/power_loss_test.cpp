@@ -141,6 +141,12 @@ TEST(PowerLoss, KeepsAllThatWasConfirmedAndNoPartOfATransaction) {
   EXPECT_GT(coverage.readBackBytes, 1U << 20);
 }
 
+// The seed fails the first start between naming the head and syncing the folder, and later cuts the power.
+TEST(PowerLoss, KeepsAHeadThatAnInterruptedStartCreated) {
+  Coverage coverage;
+  EXPECT_EQ(simulate(6243, coverage), "");
+}
+
 TEST(Simulation, FindsNothingWrongWithAnHonestWrapper) { EXPECT_FALSE(shows("", through<HonestStorage>(), 20)); }
 
 TEST(Simulation, CatchesARemovedSyncOfSegments) {
