@@ -163,13 +163,6 @@ class Writer {
   }
 
   void text(std::string_view given) {
-    // For names and other short strings, starting the serializer costs more than the writing.
-    constexpr std::size_t shortText = 32;
-    const auto isLiteral = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; };
-    if (given.size() <= shortText && std::ranges::all_of(given, isLiteral)) {
-      ((output_ += '"') += given) += '"';
-      return;
-    }
     const std::string repaired = wire::isUtf8(given) ? std::string() : wire::repairUtf8(given);
     serializer_.reset(boost::json::string_view(repaired.empty() ? given : repaired));
     std::array<char, 4096> piece;
