@@ -7,9 +7,18 @@
 
 namespace roost::openwire {
 
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuseShortInput() {
+  throw FormatError("the encoded data ends early");
+}
+
+/// A message has some sixty of these, and the compiler would call a function for each.
 template <std::integral Number>
-Number takeNumber(std::string_view& input) {
-  return boost::endian::big_to_native(detail::take<Number>(input));
+[[gnu::always_inline]] inline Number takeNumber(std::string_view& input) {
+  Number number;
+  if (input.size() < sizeof number) refuseShortInput();
+  std::memcpy(&number, input.data(), sizeof number);
+  input.remove_prefix(sizeof number);
+  return boost::endian::big_to_native(number);
 }
 
 /// Fills in a number for which room was left at `position`.

@@ -50,7 +50,7 @@ class Reader {
   }
 
  private:
-  [[gnu::always_inline]] std::uint8_t byte() { return detail::take<std::uint8_t>(input_); }
+  [[gnu::always_inline]] std::uint8_t byte() { return takeNumber<std::uint8_t>(input_); }
   [[gnu::always_inline]] bool present() { return byte() != 0; }
 
   template <std::integral Number>
