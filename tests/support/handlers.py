@@ -27,6 +27,8 @@ def serve(home, plugin, keys="", settings="", top=""):
     if not home.process:
         home.start()
     found = settle(home, name)
+    if found["state"] == "restarting":  # a waiting message has told the new worker to die
+        found = wait_for(lambda: (again := deployment(home, name))["state"] != "restarting" and again, "a new worker")
     assert found["state"] == "running", found
     return found
 
