@@ -18,7 +18,6 @@ constexpr std::string_view groupHeader = "JMSXGroupID";
 constexpr std::string_view groupSequenceHeader = "JMSXGroupSeq";
 constexpr std::string_view kindHeader = "roostKind";
 constexpr std::string_view expirationHeader = "roostExpiration";
-constexpr std::string_view timestampHeader = "timestamp_in_ms";
 constexpr std::string_view deliveryCountHeader = "x-delivery-count";  // a quorum queue's, of earlier deliveries
 
 constexpr std::string_view textType = "text/plain";
@@ -100,8 +99,7 @@ amqp_bytes_t shortString(std::string_view text, const char* what) {
 
 AmqpMessage::AmqpMessage(const roost_message& message) {
   if (message.delay_ms > 0) throw FormatError("RabbitMQ cannot delay a message");
-  properties._flags =
-      AMQP_BASIC_DELIVERY_MODE_FLAG | AMQP_BASIC_PRIORITY_FLAG | AMQP_BASIC_TIMESTAMP_FLAG | AMQP_BASIC_HEADERS_FLAG;
+  properties._flags = AMQP_BASIC_DELIVERY_MODE_FLAG | AMQP_BASIC_PRIORITY_FLAG | AMQP_BASIC_TIMESTAMP_FLAG;
   properties.delivery_mode = Message(message).persistent() ? AMQP_DELIVERY_PERSISTENT : AMQP_DELIVERY_NONPERSISTENT;
   properties.priority = message.priority;
   properties.timestamp = std::uint64_t(message.timestamp_ms / 1000);
@@ -123,12 +121,12 @@ AmqpMessage::AmqpMessage(const roost_message& message) {
       addHeader(field.name, field.value);
     }
   }
-  if (message.timestamp_ms != 0) addHeader(timestampHeader, message.timestamp_ms);
   if (message.expiration_ms != 0) addHeader(expirationHeader, message.expiration_ms);
   if (message.group.size != 0) addHeader(groupHeader, view(message.group));
   if (message.group_sequence != 0) addHeader(groupSequenceHeader, message.group_sequence);
   if (message.dedup_id.size != 0) addHeader(openwire::dedupIdProperty, view(message.dedup_id));
   if (message.object_type.size != 0) addHeader(openwire::objectTypeProperty, view(message.object_type));
+  if (!headers_.empty()) properties._flags |= AMQP_BASIC_HEADERS_FLAG;
   properties.headers = {int(headers_.size()), headers_.data()};
 }
 
@@ -234,9 +232,7 @@ bool AmqpReader::takeHeader(const Field& header, roost_message& message) {
   if (value.isInteger()) {
     const auto number = value.as<std::int64_t>();
     const auto small = std::int32_t(std::clamp<std::int64_t>(number, -1, INT32_MAX));
-    if (name == timestampHeader) {
-      message.timestamp_ms = number;
-    } else if (name == expirationHeader) {
+    if (name == expirationHeader) {
       message.expiration_ms = std::max<std::int64_t>(number, 0);
     } else if (name == groupSequenceHeader) {
       message.group_sequence = small;

@@ -21,6 +21,8 @@ from support.providers import provider_section
 from support.rabbitmq import RabbitMqCluster
 
 RUNS = 3
+RUN_SECONDS = 2
+TRIAL_COUNT = 2000
 SPRING_JARS = ["commons-logging", *(f"spring3-{part}" for part in
                                     ("core", "beans", "context", "aop", "expression", "transaction", "jms"))]
 
@@ -76,10 +78,7 @@ class Contest:
             start = time.monotonic()
             for home in homes:
                 home.run("resume", "relay")
-            while sum(Api(home).get("/api/status").json()["handlers"][0]["committed"] for home in homes) < count:
-                if time.monotonic() - start > 10 * PATIENCE:
-                    raise TimeoutError(homes[0].log())
-                time.sleep(0.02)
+            await_commits(homes, count, start)
             for home in homes:
                 home.process.send_signal(signal.SIGTERM)
             for home in homes:
@@ -88,16 +87,30 @@ class Contest:
         self.ask("verify", queue, count)
         return count / seconds
 
-    def compare(self, title: str, count: int, peer_settings: list[tuple[int, int]], target: float) -> None:
-        """The peer's settings, as (connections, prefetch), are tried once each, which also warms the broker."""
-        self.roost_rate(count // 2)
-        best = max(peer_settings, key=lambda settings: self.peer_rate(count // 2, *settings))
+    def compare(self, title: str, peer_settings: list[tuple[int, int]], target: float) -> None:
+        """Short trials warm the broker, choose the peer's (connections, prefetch), and size each side's runs."""
+        our_count = count_for(self.roost_rate(count_for(self.roost_rate(TRIAL_COUNT))))
+        rate, best = max((self.peer_rate(count_for(self.peer_rate(TRIAL_COUNT, *settings)) // 2, *settings), settings)
+                         for settings in peer_settings)
         show(f"{title} (connections: {best[0]}, prefetch: {best[1]})", target,
-             lambda: self.roost_rate(count), lambda: self.peer_rate(count, *best))
+             lambda: self.roost_rate(our_count), lambda: self.peer_rate(count_for(rate), *best))
 
     def scale(self, title: str) -> None:
         show(f"{title}, a handler that waits 5 ms: three containers against one", 2.7,
-             lambda: self.roost_rate(15_000, 3, "5ms"), lambda: self.roost_rate(5_000, 1, "5ms"))
+             lambda: self.roost_rate(12_000, 3, "5ms"), lambda: self.roost_rate(4_000, 1, "5ms"))
+
+
+def await_commits(homes: list[Home], count: int, start: float) -> None:
+    """Looks seldom until the end is near, since looking takes the CPU that is being measured."""
+    while (done := sum(Api(home).get("/api/status").json()["handlers"][0]["committed"] for home in homes)) < count:
+        elapsed = time.monotonic() - start
+        if elapsed > 10 * PATIENCE:
+            raise TimeoutError(homes[0].log())
+        time.sleep(min(0.25, elapsed, 0.005 + elapsed * (count - done) / max(done, 1) / 3))
+
+
+def count_for(rate: float) -> int:
+    return int(rate * RUN_SECONDS)
 
 
 def show(title: str, target: float, ours: Callable[[], float], theirs: Callable[[], float]) -> None:
@@ -113,9 +126,10 @@ def on_activemq(folder: Path) -> None:
         stack.callback(broker.kill)
         broker.start()
         command = ["java", "-XX:+UseParallelGC", "-cp", class_path,
+                   "-Dorg.apache.commons.logging.Log=org.apache.commons.logging.impl.SimpleLog",
                    str(ROOT / "tests" / "bench_providers" / "SpringPeer.java"), broker.url]
         contest = stack.enter_context(closing(Contest(broker.path, broker.url, command)))
-        contest.compare("ActiveMQ: Roost against Spring", 30_000, [(1, 1000), (8, 100), (32, 100)], 2)
+        contest.compare("ActiveMQ: Roost against Spring", [(8, 100), (32, 100)], 2)
         contest.scale("ActiveMQ")
 
 
@@ -124,7 +138,7 @@ def on_rabbitmq(folder: Path, build: Path) -> None:
         cluster.start()
         command = [str(build / "bin" / "bench_amqp_peer"), str(cluster.nodes[0].port)]
         with closing(Contest(cluster.path, cluster.url, command)) as contest:
-            contest.compare("RabbitMQ: Roost against the bare relay", 60_000, [(1, 2000), (8, 250), (8, 1000)], 0.9)
+            contest.compare("RabbitMQ: Roost against the bare relay", [(1, 2000), (8, 250), (8, 1000)], 0.9)
             contest.scale("RabbitMQ")
 
 

@@ -84,7 +84,7 @@ class AmqpClient:
                 if method is None:
                     break
                 messages.append({"id": properties.message_id, "body": body.decode(errors="surrogateescape"),
-                                 "properties": properties.headers})
+                                 "properties": properties.headers or {}})
                 last = method.delivery_tag
                 if len(messages) == count:
                     break

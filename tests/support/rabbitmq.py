@@ -77,7 +77,8 @@ class RabbitMqCluster:
                             "ERL_AFLAGS": "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}"}
 
     def start(self):
-        self.mapper = subprocess.Popen(["epmd"], env=self.environment, stdin=subprocess.DEVNULL)
+        self.mapper = subprocess.Popen(["epmd"], env=self.environment, stdin=subprocess.DEVNULL,
+                                       stderr=subprocess.DEVNULL)
         wait_for(lambda: is_listening(self.mapper_port), "epmd to listen")
         self.nodes[0].launch()
         self.nodes[0].await_ready()
