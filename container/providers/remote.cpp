@@ -139,6 +139,7 @@ class RemoteFeed final : public runtime::Feed, private Switchboard::Member, priv
   bool poll() override {
     if (link_->state() == Link::State::Lost) return false;
     Traffic traffic = link_->collect();
+    if (!traffic.outcomes.empty()) prefetch_.noteCommitting(committing_);
     for (const Outcome& outcome : traffic.outcomes) settle(outcome);
     if (link_->state() == Link::State::Lost) {
       clearStage();
