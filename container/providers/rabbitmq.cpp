@@ -66,12 +66,9 @@ class RabbitMqConnection final : public Connection {
     session_.checkLastCall();
   }
 
-  /// A consumer's prefetch is fixed, so it takes a new consumer. What the old one fetched stays with the channel.
   void setPrefetch(std::uint32_t count) override {
     prefetch_ = count;
-    if (!std::exchange(consuming_, false)) return;
-    amqp_basic_cancel(state(), channel, amqpBytes(std::to_string(consumers_)));
-    session_.checkLastCall();
+    if (count == 0) cancel();
   }
 
   void submit(Unit unit) override {
@@ -94,13 +91,14 @@ class RabbitMqConnection final : public Connection {
   bool hasUnfinished() const override { return !unfinished_.empty() || !outcomes_.empty(); }
 
   void exchange(client::Waiter& waiter, Traffic& traffic) override {
-    if (!consuming_ && unacknowledged_.size() < prefetch_) consume();
+    renewConsumer();
     if (!mayHaveMore_ && outcomes_.empty() && !amqp_frames_enqueued(state()) && !amqp_data_in_buffer(state())) {
       waiter.wait(amqp_get_sockfd(state()), POLLIN, client::after(AmqpSession::heartBeat / 4));
     }
     int frames = 0;
     while (frames < mostFramesInExchange && readFrame(traffic)) ++frames;
     mayHaveMore_ = frames == mostFramesInExchange;
+    renewConsumer();
     if (subscription_) acknowledge();
     std::ranges::move(outcomes_, std::back_inserter(traffic.outcomes));
     outcomes_.clear();
@@ -125,13 +123,33 @@ class RabbitMqConnection final : public Connection {
 
   amqp_connection_state_t state() const { return session_.state(); }
 
+  void renewConsumer() {
+    if (credit_ != prefetch_ && isCreditUsedUp()) cancel();
+    if (credit_ == 0 && unacknowledged_.size() < prefetch_) consume();
+  }
+
   void consume() {
     amqp_basic_qos(state(), channel, 0, std::uint16_t(prefetch_), 0);
     session_.checkLastCall();
     amqp_basic_consume(state(), channel, amqpBytes(queue_), amqpBytes(std::to_string(++consumers_)), 0, 0, 0,
                        amqp_empty_table);
     session_.checkLastCall();
-    consuming_ = true;
+    credit_ = prefetch_;
+    olderTags_ = unacknowledged_.empty() ? 0 : unacknowledged_.rbegin()->first;
+  }
+
+  /// A consumer's prefetch is fixed, so a change takes a new consumer. That waits until nothing can be on its way to
+  /// the old one, since the broker would requeue those messages and let later ones overtake them.
+  bool isCreditUsedUp() const {
+    return credit_ != 0 && unacknowledged_.size() >= credit_ &&
+           std::distance(unacknowledged_.upper_bound(olderTags_), unacknowledged_.end()) >= credit_;
+  }
+
+  /// What the consumer fetched stays with the channel.
+  void cancel() {
+    if (std::exchange(credit_, 0) == 0) return;
+    amqp_basic_cancel(state(), channel, amqpBytes(std::to_string(consumers_)));
+    session_.checkLastCall();
   }
 
   /// Does no I/O, so that a unit with a send that AMQP cannot carry publishes nothing.
@@ -270,7 +288,8 @@ class RabbitMqConnection final : public Connection {
   const std::optional<Subscription> subscription_;
   std::string queue_;
   std::uint32_t prefetch_ = 0;
-  bool consuming_ = false;
+  std::uint32_t credit_ = 0;                             // the consumer's prefetch; zero while there is none
+  std::uint64_t olderTags_ = 0;                          // up to this one, deliveries were to earlier consumers
   std::uint64_t consumers_ = 0;                          // the latest one's tag
   std::map<std::uint64_t, std::string> unacknowledged_;  // by delivery tag, the prefix of its sends' ids
 
