@@ -4,3 +4,8 @@ if(NOT TARGET Roost::soci)
 endif()
 roost_module(sql PUBLIC roost_sdk Roost::soci)
 add_library(Roost::sql ALIAS roost_sql)
+
+# SOCI does not export the type information that this check needs.
+if(ROOST_SANITIZE MATCHES undefined)
+  target_compile_options(roost_sql PUBLIC $<BUILD_INTERFACE:-fno-sanitize=vptr>)
+endif()
