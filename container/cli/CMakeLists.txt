@@ -14,8 +14,8 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${includes}/cli SYMBOLIC)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(roost ${sources} ${CMAKE_CURRENT_BINARY_DIR}/command_table.cpp)
 target_include_directories(roost PRIVATE ${includes})
-target_link_libraries(roost PRIVATE roost_config roost_deployment roost_platform roost_protocols roost_runtime
-                                    roost_selector roost_server roost_wire roost_worker
+target_link_libraries(roost PRIVATE roost_config roost_deployment roost_platform roost_protocols roost_providers
+                                    roost_runtime roost_selector roost_server roost_wire roost_worker
                                     Boost::json Boost::url CLI11::CLI11)
 # Optimizing CLI11 triples its compile time and gains nothing.
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS ROOST_VERSION="${PROJECT_VERSION}")

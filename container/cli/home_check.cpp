@@ -2,6 +2,8 @@
 
 #include "config/configuration.hpp"
 #include "deployment/deploy_folder.hpp"
+#include "providers/bridge.hpp"
+#include "runtime/binding.hpp"
 #include "runtime/runtime.hpp"
 #include "selector/selector.hpp"
 #include "server/tls.hpp"
@@ -57,13 +59,18 @@ class Checker {
     for (const auto& entry : configuration.providers) {
       attempt("roost.toml: provider " + entry.first, [&] {
         const config::Provider& provider = entry.second;
+        connectors_.emplace(entry.first, providers::makeConnector(provider, home_));
         provider.password.read(home_);
         if (provider.caFile.empty() || fs::exists(provider.caFile)) return;
         throw std::runtime_error("there is no " + provider.caFile.string());
       });
     }
     for (const auto& entry : configuration.bridges) {
-      attempt("roost.toml: bridge " + entry.first, [&] { const selector::Selector parsed(entry.second.selector); });
+      const config::Bridge& bridge = entry.second;
+      const auto connector = connectors_.find(bridge.toProvider.empty() ? bridge.fromProvider : bridge.toProvider);
+      if (connector == connectors_.end()) continue;
+      attempt("roost.toml: bridge " + entry.first,
+              [&] { providers::checkBridge(entry.first, bridge, *connector->second); });
     }
   }
 
@@ -90,6 +97,9 @@ class Checker {
     if (configuration_ && !handler.provider.empty() && !configuration_->providers.contains(handler.provider)) {
       result_.faults.push_back(fmt::format("{}: roost.toml has no [provider.{}]", subject, handler.provider));
     }
+    if (const auto connector = connectors_.find(handler.provider); connector != connectors_.end()) {
+      attempt(subject, [&] { providers::checkBinding(*connector->second, runtime::bindingOf(handler)); });
+    }
   }
 
   void findStrays(const deployment::DeployFolder& folder) {
@@ -104,7 +114,8 @@ class Checker {
 
   fs::path home_;
   std::optional<config::Configuration> configuration_;
-  std::map<std::string, std::string> owners_;  // handler to library
+  std::map<std::string, std::shared_ptr<const providers::Connector>> connectors_;  // of those with a good URL
+  std::map<std::string, std::string> owners_;                                      // handler to library
   HomeCheck result_;
 };
 

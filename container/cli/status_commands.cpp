@@ -1,6 +1,7 @@
 #include "cli/admin_client.hpp"
 #include "cli/status_text.hpp"
 #include "cli/terminal.hpp"
+#include "platform/clock.hpp"
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>
@@ -42,12 +43,23 @@ void showFrame(std::string_view text) {
   fmt::print("\x1b[H\x1b[J{}", text.substr(0, end));
 }
 
+Json askOnceRunning(const AdminClient& admin, const std::string& target, platform::Instant deadline) {
+  for (;; std::this_thread::sleep_for(10ms)) {
+    try {
+      return admin.get(target);
+    } catch (const NotRunning&) {
+      if (platform::steadyTime() >= deadline) throw;
+    }
+  }
+}
+
 int status(const Invocation& invocation) {
   const AdminClient admin(invocation.home(), 30s);
   const bool isWatching = invocation.has("--watch");
   const auto interval = std::max(invocation.duration("--interval").value_or(1s), 10ms);
+  const platform::Instant deadline = platform::steadyTime() + invocation.duration("--wait").value_or(0s);
   for (Json earlier;; std::this_thread::sleep_for(interval)) {
-    Json now = admin.get(statusTarget(invocation));
+    Json now = askOnceRunning(admin, statusTarget(invocation), deadline);
     if (invocation.has(jsonOption.name)) {
       printJson(now);
     } else if (isWatching) {
@@ -69,11 +81,12 @@ Commands statusCommands() {
            "Show handlers, queues, subscriptions, dead letters and disk",
            {jsonOption,
             {"--check", "", "Exit with 1 if a deployment has failed or is restarting, or a handler is suspended"},
+            {"--wait", "D", "Wait up to this long for a container that is starting"},
             {"--watch", "", "Keep showing it, with rates, until Ctrl-C"},
             {"--interval", "D", "The time between two looks of --watch (default: 1s)"},
             {"--match", "TEXT", "Only the queues and subscriptions whose name contains TEXT"},
             {"--all", "", "Every queue and subscription, not only the 50 deepest"}},
-           {"roost status", "roost status --watch", "roost status --check --json"},
+           {"roost status", "roost status --watch", "roost status --check --json", "roost status --wait 30s"},
            status}};
 }
 

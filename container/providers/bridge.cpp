@@ -3,6 +3,7 @@
 #include "broker/names.hpp"
 #include "platform/log.hpp"
 #include "providers/ids.hpp"
+#include "selector/selector.hpp"
 #include "wire/envelope.hpp"
 
 #include <deque>
@@ -16,13 +17,19 @@ constexpr std::size_t mostBytesInFlight = 32 << 20;
 constexpr Duration reconnectDelay{500};
 constexpr broker::RetryPolicy retryPolicy{.attempts = 0};
 
+std::string titleOf(const std::string& name) { return "bridge." + name; }
+
+runtime::Binding inwardBinding(const std::string& name, const config::Bridge& settings) {
+  return {.handler = titleOf(name), .destination = settings.from, .selector = settings.selector};
+}
+
 /// What the two directions have in common.
 class Crossing : public Bridge, protected Switchboard::Member, protected broker::ClientEvents {
  public:
   Crossing(const std::string& name, const config::Bridge& settings, Switchboard& switchboard, broker::Broker& embedded,
            RemoteProvider& provider)
       : Member(switchboard),
-        title_("bridge." + name),
+        title_(titleOf(name)),
         status_{name, settings},
         embedded_(embedded),
         provider_(provider),
@@ -143,7 +150,6 @@ class Inbound final : public Crossing, private runtime::FeedEvents {
 
   void start() {
     if (settings().to != settings().from) client_->checkSend(settings().to);
-    provider_.check(binding());
     connect();
   }
 
@@ -158,12 +164,8 @@ class Inbound final : public Crossing, private runtime::FeedEvents {
   }
 
  private:
-  runtime::Binding binding() const {
-    return {.handler = title_, .destination = settings().from, .selector = settings().selector};
-  }
-
   void connect() {
-    feed_ = provider_.subscribe(binding(), *this);
+    feed_ = provider_.subscribe(inwardBinding(status_.name, settings()), *this);
     feed_->setWindow(window_, window_);
   }
 
@@ -226,11 +228,17 @@ class Inbound final : public Crossing, private runtime::FeedEvents {
 
 }  // namespace
 
-std::unique_ptr<Bridge> makeBridge(const std::string& name, const config::Bridge& settings, Switchboard& switchboard,
-                                   broker::Broker& embedded, RemoteProvider& provider) {
+void checkBridge(const std::string& name, const config::Bridge& settings, const Connector& connector) {
   if (settings.to != settings.from && broker::hasWildcard(settings.to.name())) {
     throw std::invalid_argument("`to` cannot have a wildcard; leave it out to keep each message's destination");
   }
+  if (settings.toProvider.empty()) checkBinding(connector, inwardBinding(name, settings));
+  [[maybe_unused]] const selector::Selector parsed(settings.selector);
+}
+
+std::unique_ptr<Bridge> makeBridge(const std::string& name, const config::Bridge& settings, Switchboard& switchboard,
+                                   broker::Broker& embedded, RemoteProvider& provider) {
+  checkBridge(name, settings, *provider.connector());
   const auto started = [](auto bridge) -> std::unique_ptr<Bridge> {
     bridge->start();
     return bridge;

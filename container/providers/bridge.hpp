@@ -25,7 +25,10 @@ class Bridge {
   virtual void drain() = 0;
 };
 
-/// Throws, saying why, if it could never work.
+/// Throws, saying why, if it could never work with that broker at its other end. For any thread.
+void checkBridge(const std::string& name, const config::Bridge& settings, const Connector& connector);
+
+/// Throws as `checkBridge` does, and for what the embedded broker refuses.
 std::unique_ptr<Bridge> makeBridge(const std::string& name, const config::Bridge& settings, Switchboard& switchboard,
                                    broker::Broker& embedded, RemoteProvider& provider);
 

@@ -88,4 +88,10 @@ inline constexpr Duration connectTimeout = std::chrono::seconds(10);
 std::shared_ptr<const Connector> makeActiveMqConnector(const config::Provider&, const std::filesystem::path& home);
 std::shared_ptr<const Connector> makeRabbitMqConnector(const config::Provider&, const std::filesystem::path& home);
 
+inline std::shared_ptr<const Connector> makeConnector(const config::Provider& settings,
+                                                      const std::filesystem::path& home) {
+  const bool isRabbitMq = settings.kind == config::Provider::Kind::RabbitMq;
+  return isRabbitMq ? makeRabbitMqConnector(settings, home) : makeActiveMqConnector(settings, home);
+}
+
 }  // namespace roost::providers

@@ -19,11 +19,8 @@ Providers::Providers(platform::EventLoop& loop, broker::Broker& broker, const co
                      const std::filesystem::path& home)
     : switchboard_(loop), embedded_(broker) {
   for (const auto& entry : configuration.providers) {
-    inSection("provider", entry.first, [&] {
-      const bool isRabbitMq = entry.second.kind == config::Provider::Kind::RabbitMq;
-      const auto makeConnector = isRabbitMq ? makeRabbitMqConnector : makeActiveMqConnector;
-      remotes_.try_emplace(entry.first, switchboard_, broker, makeConnector(entry.second, home));
-    });
+    inSection("provider", entry.first,
+              [&] { remotes_.try_emplace(entry.first, switchboard_, broker, makeConnector(entry.second, home)); });
   }
   for (const auto& entry : configuration.bridges) {
     inSection("bridge", entry.first, [&] {

@@ -279,7 +279,7 @@ class RemoteFeed final : public runtime::Feed, private Switchboard::Member, priv
 
 }  // namespace
 
-void RemoteProvider::check(const runtime::Binding& binding) const {
+void checkBinding(const Connector& connector, const runtime::Binding& binding) {
   const auto require = [](bool condition, const char* otherwise) {
     if (!condition) throw std::invalid_argument(otherwise);
   };
@@ -290,7 +290,11 @@ void RemoteProvider::check(const runtime::Binding& binding) const {
     require(binding.durable, "durable = false needs the embedded broker: containers share a provider's subscription");
     require(binding.renamedFrom.empty(), "renamed_from cannot take over a subscription on a provider");
   }
-  connector_->check(subscriptionOf(binding));
+  connector.check(subscriptionOf(binding));
+}
+
+void RemoteProvider::check(const runtime::Binding& binding) const {
+  checkBinding(*connector_, binding);
   [[maybe_unused]] const selector::Selector parsed(binding.selector);
 }
 

@@ -7,6 +7,9 @@
 
 namespace roost::providers {
 
+/// Throws, saying why, if that broker could never serve it. It does not parse the selector. For any thread.
+void checkBinding(const Connector& connector, const runtime::Binding& binding);
+
 class RemoteProvider final : public runtime::Provider {
  public:
   /// `embedded` gives the time and the limit on a message's size.

@@ -1,6 +1,8 @@
 // What flows to a handler, and when. outcomes.cpp has what comes back.
 #include "runtime/handler.hpp"
 
+#include "runtime/binding.hpp"
+
 #include <algorithm>
 
 namespace roost::runtime {
@@ -13,20 +15,6 @@ constexpr std::uint32_t mostStrangers = 256;
 constexpr auto resubscribeDelay = 1s;
 
 }  // namespace
-
-Binding bindingOf(const config::Handler& settings) {
-  return {.handler = settings.name,
-          .renamedFrom = settings.renamedFrom,
-          .destination = settings.source,
-          .selector = settings.selector,
-          .durable = settings.durable,
-          .ordered = settings.ordered,
-          .groupBy = settings.groupBy,
-          .attempts = settings.retry.attempts,
-          .retryDelay = settings.retry.delay,
-          .retryDelayMax = settings.retry.delayMax,
-          .stateTtl = settings.stateTtl > 0ms ? std::optional(settings.stateTtl) : std::nullopt};
-}
 
 Handler::Handler(platform::EventLoop& loop, std::string library, const config::Handler& settings)
     : loop_(loop),

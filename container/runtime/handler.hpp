@@ -9,8 +9,6 @@
 
 namespace roost::runtime {
 
-Binding bindingOf(const config::Handler& settings);
-
 class Handler final : private FeedEvents {
  public:
   /// What its library lets it take.

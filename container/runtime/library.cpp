@@ -1,6 +1,7 @@
 #include "runtime/library.hpp"
 
 #include "config/units.hpp"
+#include "runtime/binding.hpp"
 
 #include <algorithm>
 

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import threading
 
-from support.home import ROOST, ROOT, wait_for
+from support.home import PATIENCE, ROOST, ROOT, wait_for
 from support.tagging import TAGGING, deploy, descriptor, echo, install
 
 
@@ -99,6 +99,30 @@ def test_check_reports_every_fault_and_touches_nothing(home):
     assert result.returncode == 1 and all(part in result.stderr for part in expected + ["stray.toml"]), result.stderr
     assert len(json.loads(home.run("check", "--json", check=False).stdout)["faults"]) == len(expected)
     assert sorted(home.path.rglob("*")) == before
+
+
+def test_check_finds_what_a_provider_could_never_serve(home):
+    home.configure("""
+        provider.portless.url = "tcp://127.0.0.1"
+        provider.garbled.url = "amqp://ada:hunter2@127.0.0.1:port"
+        provider.rabbit.url = "amqp://127.0.0.1:1"
+        bridge.picky = { from = "a", from_provider = "rabbit", selector = "n = 1" }
+        bridge.vague = { from = "a", to = "b.*", to_provider = "rabbit" }
+        bridge.sound = { from = "a", to_provider = "rabbit", selector = "n = 1" }""")
+    install(home, descriptor("", "provider = 'rabbit'\nstate_ttl = '1h'"))
+    faults = json.loads(home.run("check", "--json", check=False).stdout)["faults"]
+    expected = ["provider garbled: write the url as", "needs a port", "bridge picky: RabbitMQ has no selectors",
+                "bridge vague: `to` cannot have a wildcard", "state_ttl needs the embedded broker"]
+    assert len(faults) == len(expected) and all(part in fault for part, fault in zip(expected, faults)), faults
+    assert "hunter2" not in str(faults)
+
+
+def test_status_waits_for_a_container_only_as_long_as_it_is_told(home):
+    late = home.run("status", "--wait", "50ms", check=False)
+    assert late.returncode == 1 and "no container is running" in late.stderr
+    with subprocess.Popen(home.command("status", "--json", "--wait", f"{PATIENCE}s"), stdout=subprocess.PIPE) as early:
+        home.start()
+        assert json.load(early.stdout)["pid"] == home.process.pid
 
 
 def test_a_backup_under_load_opens_as_a_home_with_no_transaction_half_there(make_home):
