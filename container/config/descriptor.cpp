@@ -1,5 +1,6 @@
 #include "config/descriptor.hpp"
 
+#include "broker/retry_rules.hpp"
 #include "config/section.hpp"
 #include "config/units.hpp"
 
@@ -85,14 +86,11 @@ void readOverrides(Section& section, Descriptor::Entry& entry) {
 }
 
 void readRetry(Section& section, broker::RetryPolicy& retry) {
-  section.read("retry_delay", retry.delay, asDuration);
-  section.read("retry_delay_max", retry.delayMax, asDuration);
-  if (retry.delay <= retry.delayMax) return;
-  if (!section.has("retry_delay_max")) {
-    retry.delayMax = retry.delay;
-  } else if (!section.has("retry_delay")) {
-    retry.delay = retry.delayMax;
-  } else {
+  std::optional<Duration> delay;
+  std::optional<Duration> delayMax;
+  section.read("retry_delay", delay, asDuration);
+  section.read("retry_delay_max", delayMax, asDuration);
+  if (!broker::setDelays(retry, delay, delayMax)) {
     section.refuse("retry_delay_max", "retry_delay_max is shorter than retry_delay");
   }
 }

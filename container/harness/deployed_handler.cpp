@@ -1,11 +1,10 @@
 #include "harness/deployed_handler.hpp"
 
+#include "broker/retry_rules.hpp"
 #include "host/effects.hpp"
 
 namespace roost::harness {
 namespace {
-
-constexpr Duration shortestProbeWait = 10ms;
 
 broker::ConsumerOptions resolve(const std::string& name, const host::Declaration& declared,
                                 const testing::Options& options) {
@@ -22,8 +21,9 @@ broker::ConsumerOptions resolve(const std::string& name, const host::Declaration
   broker::RetryPolicy& retry = resolved.retry;
   retry.attempts = declared.attempts.value_or(retry.attempts);
   if (options.attempts) retry.attempts = *options.attempts == unlimited ? 0 : std::uint32_t(*options.attempts);
-  retry.delay = options.retryDelay.value_or(retry.delay);
-  retry.delayMax = options.retryDelayMax.value_or(std::max(retry.delayMax, retry.delay));
+  if (!broker::setDelays(retry, options.retryDelay, options.retryDelayMax)) {
+    throw std::invalid_argument("the handler \"" + name + "\" has a retryDelayMax shorter than its retryDelay");
+  }
   return resolved;
 }
 
@@ -114,9 +114,8 @@ void DeployedHandler::commit(const Inbox::Item& item, const host::Result& result
 }
 
 void DeployedHandler::suspend(std::string_view reason, std::optional<Duration> wait) {
-  const broker::RetryPolicy& retry = consuming_.retry;
   const Duration backOff =
-      std::max(suspension_ ? std::min(2 * suspension_->wait, retry.delayMax) : retry.delay, shortestProbeWait);
+      broker::probeDelay(consuming_.retry, suspension_ ? std::optional(suspension_->wait) : std::nullopt);
   suspension_ = {std::string(reason), backOff, broker_.now() + std::max(wait.value_or(backOff), Duration(1))};
   if (consumer_) consumer_->setWindow(0);
 }

@@ -1,6 +1,7 @@
 // Whether a handler is suspended because what it depends on is down, and when to probe it. It has no clock.
 #pragma once
 
+#include "broker/retry_rules.hpp"
 #include "config/descriptor.hpp"
 
 #include <algorithm>
@@ -30,7 +31,7 @@ class Suspension {
   std::optional<Duration> suspend(std::string reason) {
     reason_ = std::move(reason);
     if (phase_ == Phase::Waiting) return std::nullopt;
-    backOff_ = std::max(phase_ == Phase::None ? retry_.delay : std::min(2 * backOff_, retry_.delayMax), shortestWait);
+    backOff_ = broker::probeDelay(retry_, isActive() ? std::optional(backOff_) : std::nullopt);
     // Where the outage is only a guess, the messages at the front may be bad ones: each probe reaches one further.
     const bool guessed = after_ != 0 && failedInARow_.size() == after_;
     width_ = guessed ? std::min(std::max(width_, after_) + 1, widestProbe) : 1;
@@ -54,7 +55,6 @@ class Suspension {
 
  private:
   enum class Phase { None, Waiting, Probing };
-  static constexpr Duration shortestWait{10};
   static constexpr std::uint32_t widestProbe = 1024;
 
   broker::RetryPolicy retry_;

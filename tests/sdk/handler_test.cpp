@@ -80,6 +80,19 @@ TEST_F(Outcome, ATwoHourOutageDeadLettersNothing) {
   EXPECT_EQ(container.sentTexts(out), (Texts{"a", "b"}));
 }
 
+TEST_F(Outcome, RetryDelaysFollowTheRulesOfADescriptor) {
+  int calls = 0;
+  const auto down = [&](const Message&, Session&) {
+    ++calls;
+    throw roost::Unavailable("down");
+  };
+  EXPECT_HAS(thrownBy([&] { deploy(down, {.retryDelay = 2s, .retryDelayMax = 1s}); }), "shorter than its retryDelay");
+  deploy(down, {.retryDelayMax = 100ms});
+  container.send("in", "a");
+  container.advance(350ms);
+  EXPECT_EQ(calls, 4);
+}
+
 TEST_F(Outcome, AConstructorThatThrowsLaterCostsNoAttempt) {
   deploy(
       [&](const Message& message, Session& session) {
