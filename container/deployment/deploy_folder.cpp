@@ -2,6 +2,7 @@
 
 #include "platform/clock.hpp"
 #include "platform/files.hpp"
+#include "platform/log.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -12,6 +13,13 @@ namespace fs = std::filesystem;
 
 namespace {
 
+// An installation is copied into the first folder, which is then renamed to the second. From then on it is decided, and
+// whoever next takes the lock finishes it if its own process could not. A file NAME.toml.remove there removes
+// NAME.toml.
+constexpr std::string_view stagingName = ".installing";
+constexpr std::string_view decidedName = ".installed";
+constexpr std::string_view removalSuffix = ".remove";
+
 // A folder that another operator made may be theirs alone to empty, but whoever writes to deploy/ can move it aside.
 void discard(const fs::path& path) {
   std::error_code refused;
@@ -19,6 +27,17 @@ void discard(const fs::path& path) {
   if (!refused) return;
   const auto time = platform::wallTime().time_since_epoch().count();
   fs::rename(path, path.parent_path() / (".discarded-" + std::to_string(time) + "-" + path.filename().string()));
+}
+
+/// Can be repeated after being cut short anywhere.
+void moveIn(const fs::path& decided, const fs::path& folder) {
+  for (const fs::path& from : std::set<fs::path>(fs::directory_iterator(decided), {})) {
+    const bool isRemoval = from.extension() == removalSuffix;
+    const fs::path to = folder / (isRemoval ? from.stem() : from.filename());
+    if (isRemoval || fs::is_directory(from)) discard(to);
+    if (!isRemoval) fs::rename(from, to);
+  }
+  platform::syncPath(folder);
 }
 
 }  // namespace
@@ -46,36 +65,59 @@ void DeployFolder::checkPermissions() const {
   throw std::runtime_error(path_.string() + " is world-writable, so any user could run code here: chmod o-w it");
 }
 
-platform::FileDescriptor DeployFolder::tryLockForReading() const { return lock(LOCK_SH | LOCK_NB); }
+platform::FileDescriptor DeployFolder::tryLockForReading() const {
+  const bool isCutShort = fs::exists(path_ / decidedName);
+  platform::FileDescriptor held = lock((isCutShort ? LOCK_EX : LOCK_SH) | LOCK_NB);
+  if (!held || !fs::exists(path_ / decidedName)) return held;
+  if (!isCutShort) return {};  // it was cut short just now, and finishing it takes the other lock
+  try {
+    finishInstalling();
+  } catch (const std::exception& error) {
+    log::error("cannot finish a `roost deploy` that was cut short: {}", error.what());
+  }
+  return held;
+}
 
 void DeployFolder::install(const Bundle& source, Leftovers leftovers) const {
   const platform::FileDescriptor held = lock(LOCK_EX);
-  const Bundle staged{path_ / ".installing", source.library};
-  const Bundle target = bundle(source.library);
-  fs::remove_all(staged.folder);
+  finishInstalling();
+  const Bundle staged{path_ / stagingName, source.library};
+  discard(staged.folder);
   fs::create_directory(staged.folder);
   try {
     fs::permissions(staged.folder, fs::status(path_).permissions());
     source.copyTo(staged.folder);
-    platform::syncTree(staged.folder);
-    for (const auto part : {&Bundle::dependencyFolder, &Bundle::descriptorFile, &Bundle::libraryFile}) {
-      const fs::path from = (staged.*part)();
-      const fs::path to = (target.*part)();
-      const bool isGiven = fs::exists(from);
-      if (isGiven ? fs::is_directory(from) : leftovers == Leftovers::Remove) discard(to);
-      if (isGiven) fs::rename(from, to);
+    for (fs::path part : {staged.dependencyFolder(), staged.descriptorFile()}) {
+      if (leftovers == Leftovers::Remove && !fs::exists(part))
+        platform::openFile(part += removalSuffix, O_WRONLY | O_CREAT);
     }
+    platform::syncTree(staged.folder);
+    fs::rename(staged.folder, path_ / decidedName);
   } catch (const std::exception&) {
     std::error_code ignored;
     fs::remove_all(staged.folder, ignored);
     throw;
   }
-  fs::remove(staged.folder);
+  platform::syncPath(path_);
+  finishInstalling();
+}
+
+void DeployFolder::finishInstalling() const {
+  const fs::path decided = path_ / decidedName;
+  if (!fs::exists(decided)) return;
+  try {
+    moveIn(decided, path_);
+  } catch (const std::exception&) {
+    discard(decided);  // or it would stand in the way of every later change
+    throw;
+  }
+  discard(decided);
   platform::syncPath(path_);
 }
 
 void DeployFolder::remove(const std::string& library) const {
   const platform::FileDescriptor held = lock(LOCK_EX);
+  finishInstalling();
   const Bundle target = bundle(library);
   for (const fs::path& part : {target.libraryFile(), target.descriptorFile(), target.dependencyFolder()}) {
     discard(part);

@@ -24,9 +24,11 @@ class DeployFolder {
   /// Throws if everybody may write to the folder.
   void checkPermissions() const;
 
-  /// Keeps changes out while the result lives. It is empty if one is under way.
+  /// Keeps changes out while the result lives. It is empty if one is under way. It first finishes an
+  /// installation that was cut short.
   platform::FileDescriptor tryLockForReading() const;
 
+  /// After a crash or a power loss, the next holder of the lock finds all of the files installed, or none.
   void install(const Bundle& source, Leftovers leftovers) const;
   void remove(const std::string& library) const;
 
@@ -35,6 +37,8 @@ class DeployFolder {
 
  private:
   platform::FileDescriptor lock(int operation) const;
+  /// Needs the exclusive lock.
+  void finishInstalling() const;
 
   std::filesystem::path path_;
 };

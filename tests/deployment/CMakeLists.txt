@@ -10,6 +10,8 @@ roost_add_plugin(flavoured flavoured.cpp)
 target_link_libraries(flavoured PRIVATE flavour_one)
 set_target_properties(flavoured PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/flavoured.libs)
 
+add_library(dying_rename MODULE dying_rename.c)
+
 roost_test(deployment roost_deployment)
 add_dependencies(deployment_test tagging flavoured flavour_two)
 target_compile_definitions(deployment_test PRIVATE PLUGIN="$<TARGET_FILE:tagging>"

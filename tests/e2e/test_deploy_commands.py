@@ -2,6 +2,7 @@
 import json
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -90,19 +91,48 @@ def test_deploy_and_undeploy_work_with_no_container(home):
     assert home.run("undeploy", "../tagging", check=False).returncode == 1
 
 
-def test_rollback_restores_library_dependencies_and_descriptor_together(home, tmp_path):
-    def release(flavour, text):
-        source = tmp_path / flavour
-        shutil.copytree(BUILT / flavour, source / "flavoured.libs")
-        (source / "flavoured.so").write_bytes((BUILT / "flavoured.so").read_bytes() + flavour.encode())
-        if text:
-            (source / "flavoured.toml").write_text(text)
-        home.run("deploy", source / "flavoured.so")
+def release(home, flavour, text, **more):
+    """Deploys a library, a dependency and a descriptor that all differ by flavour."""
+    source = home.path / flavour
+    shutil.copytree(BUILT / flavour, source / "flavoured.libs")
+    (source / "flavoured.so").write_bytes((BUILT / "flavoured.so").read_bytes() + flavour.encode())
+    if text:
+        (source / "flavoured.toml").write_text(text)
+    return home.run("deploy", source / "flavoured.so", **more)
 
+
+def cut_a_deploy_short(home, rename):
+    release(home, "one", "handler.flavoured.settings.tag = '-1'")
+    dying = {**os.environ, "LD_PRELOAD": str(BUILT / "libdying_rename.so"), "DIE_AT_RENAME": str(rename),
+             "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    killed = release(home, "two", "handler.flavoured.settings.tag = '-2'", env=dying, check=False)
+    assert killed.returncode == -signal.SIGKILL
+
+
+@pytest.mark.parametrize("rename, flavour, tag", [(1, "one", "-1"), *((rename, "two", "-2") for rename in (2, 3, 4))])
+def test_a_deploy_that_is_cut_short_installs_all_of_its_files_or_none(home, rename, flavour, tag):
+    cut_a_deploy_short(home, rename)
+    assert echo(home.start()) == flavour + tag
+    assert (home.deploy_folder / "flavoured.so").read_bytes().endswith(flavour.encode())
+
+
+def test_a_running_container_finishes_a_deploy_that_was_cut_short(home):
+    cut_a_deploy_short(home.start(), 3)
+    wait_for(lambda: echo(home) == "two-2")
+    assert len(versions(home, "flavoured")) == 2
+
+
+def test_a_deploy_that_was_cut_short_does_not_undo_a_later_undeploy(home):
+    cut_a_deploy_short(home, 2)
+    home.run("undeploy", "flavoured")
+    assert os.listdir(home.deploy_folder) == []
+
+
+def test_rollback_restores_library_dependencies_and_descriptor_together(home):
     home.start()
-    release("one", None)
+    release(home, "one", None)
     assert "no earlier version" in home.run("rollback", "flavoured", check=False).stderr
-    release("two", "handler.flavoured.settings.tag = '-2'")
+    release(home, "two", "handler.flavoured.settings.tag = '-2'")
     assert echo(home) == "two-2"
     second, first = versions(home, "flavoured")
     assert second["current"] and not first["current"]
