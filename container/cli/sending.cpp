@@ -5,19 +5,54 @@
 #include "cli/messaging.hpp"
 #include "cli/terminal.hpp"
 #include "platform/files.hpp"
+#include "wire/envelope.hpp"
 
 #include <fmt/core.h>
+
+#include <deque>
 
 namespace roost::cli {
 namespace {
 
+// The first messages of a file, kept from its check so that their JSON is parsed once.
+class Parsed {
+ public:
+  /// Takes nothing more once it is full.
+  void add(const roost_message& message) {
+    if (bytes_ >= mostBytes) return;
+    kept_.push_back({wire::makeEnvelope(message), message.flags, message.time_to_live_ms});
+    bytes_ += sizeof(Kept) + kept_.back().envelope.size();
+  }
+
+  /// `ordinal` counts from 1.
+  std::optional<roost_message> find(std::uint64_t ordinal) const {
+    if (ordinal > kept_.size()) return std::nullopt;
+    const Kept& kept = kept_[ordinal - 1];
+    roost_message message = wire::readEnvelope(kept.envelope);
+    message.flags = kept.flags;
+    message.time_to_live_ms = kept.timeToLiveMs;
+    return message;
+  }
+
+ private:
+  static constexpr std::size_t mostBytes = 256 << 20;
+
+  struct Kept {
+    std::string envelope;
+    decltype(roost_message::flags) flags;  // an envelope holds only some of them
+    std::int64_t timeToLiveMs;
+  };
+  std::deque<Kept> kept_;
+  std::size_t bytes_ = 0;
+};
+
 // The bodies that the command line names: its TEXT, a whole file, or a file's lines.
 class Source {
  public:
-  Source(const Invocation& invocation, bool linesByDefault) : text_(invocation.text("TEXT")) {
+  Source(const Invocation& invocation, bool isJson) : text_(invocation.text("TEXT")), isJson_(isJson) {
     const int given = int(invocation.has("TEXT")) + int(invocation.has("--file")) + int(invocation.has("--lines"));
     if (given > 1) throw std::invalid_argument("give only one of TEXT, --file and --lines");
-    if (given == 0 && !linesByDefault) {
+    if (given == 0 && !isJson) {
       throw std::invalid_argument("there is nothing to send: give TEXT or a file (see --help)");
     }
     byLines_ = given == 0 || invocation.has("--lines");
@@ -29,7 +64,8 @@ class Source {
     if (!byLines_) return take(composer.compose(input_ ? input_->whole() : text_, 0));
     for (std::uint64_t ordinal = 1; const std::optional<std::string_view> line = input_->nextLine(); ++ordinal) {
       try {
-        take(composer.compose(*line, ordinal));
+        const std::optional<roost_message> known = parsed_.find(ordinal);
+        take(known ? *known : composer.compose(*line, ordinal));
       } catch (const FormatError& error) {
         throw std::runtime_error(input_->place() + ": " + error.what());
       }
@@ -41,14 +77,19 @@ class Source {
   std::uint64_t check(Composer& composer) {
     if (!byLines_ || !input_->canRewind()) return 0;
     std::uint64_t count = 0;
-    forEach(composer, [&](const roost_message&) { ++count; });
+    forEach(composer, [&](const roost_message& message) {
+      ++count;
+      if (isJson_) parsed_.add(message);
+    });
     input_->rewind();
     return count;
   }
 
  private:
   std::string text_;
+  bool isJson_;
   std::optional<Input> input_;
+  Parsed parsed_;
   bool byLines_ = false;
 };
 

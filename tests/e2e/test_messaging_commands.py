@@ -98,6 +98,23 @@ def test_a_bad_line_stops_a_file_before_it_starts_and_a_pipe_where_it_is(running
     assert running.browse("q") == ["a", "b"]
 
 
+def test_a_json_file_sends_what_a_pipe_does_or_else_nothing(running, tmp_path):
+    lines = ['{"id": "a", "timestamp": 5, "body": {"n": 1}, "priority": 0, "group": "g", "group_sequence": 2}',
+             '{"id": "b", "timestamp": 6, "kind": "text", "body": null, "persistent": false, "reply_to": "r"}',
+             '{"id": "c", "timestamp": 7, "body": "x", "properties": {"k": 1.5}, "expiration": 9000000000000}']
+    file = tmp_path / "lines"
+    file.write_text("\n".join([*lines, '{"bodies": 1}']))
+    assert "lines:4" in refusal(running, "send", "q", "--json", "--lines", file)
+    file.write_text("\n".join(lines))
+    running.run("send", "q", "--json", "--lines", file)
+    from_file = running.browse("q", "--json")
+    running.run("purge", "q", "--yes")
+    running.send("q", lines, "--json")
+    assert len(from_file) == 3 and from_file == running.browse("q", "--json")
+    running.run("send", "brief", "--json", "--lines", file, "--new-ids", "--ttl", "1h")
+    assert {sent["expiration"] - sent["timestamp"] for sent in running.receive_json("brief", 3)} == {3_600_000}
+
+
 def test_a_file_keeps_its_bytes(running):
     running.run("send", "q", "--file", "-", input=b"\xff\r\n", text=False)
     running.run("send", "q", "--file", "-", input=b"a\r\n\n", text=False)
