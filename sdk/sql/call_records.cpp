@@ -10,16 +10,25 @@ constexpr long long deletedSpanMs = 5000;
 
 long long nowMs() { return std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()).count(); }
 
-}  // namespace
-
-void CallRecords::createTables(soci::session& session) {
-  // An existing table is left without a CREATE, which would need rights and locks that a running system may not give.
+// What exists is left without a CREATE, which would need rights and locks that a running system may not give.
+bool exists(soci::session& session, const std::string& name) {
   const bool isSqlite = session.get_backend_name() == "sqlite3";
   int found = 0;
-  session << (isSqlite ? "select count(*) from sqlite_master where name = 'roost_calls'"
-                       : "select count(to_regclass('roost_calls'))"),
+  session << (isSqlite ? "select count(*) from sqlite_master where name = '" + name + "'"
+                       : "select count(to_regclass('" + name + "'))"),
       soci::into(found);
-  if (found != 0) return;
+  return found != 0;
+}
+
+}  // namespace
+
+void CallRecords::createAgeIndex(soci::session& session) {
+  if (!exists(session, "roost_calls_recorded"))
+    session << "create index roost_calls_recorded on roost_calls (recorded)";
+}
+
+void CallRecords::createTables(soci::session& session) {
+  if (exists(session, "roost_calls")) return;
   session << "create table roost_calls (call text primary key, recorded bigint not null, effects text)";
   session << "create table if not exists roost_settled (expires bigint not null, calls text not null)";
   session << "create index if not exists roost_settled_expires on roost_settled (expires)";
@@ -85,6 +94,13 @@ void CallRecords::deleteExpired() {
   const long long cutoff = std::min(now, oldest + deletedSpanMs);
   session << "delete from roost_calls where call " << database_.inExpiredBatches(), soci::use(cutoff);
   session << "delete from roost_settled where expires <= :cutoff", soci::use(cutoff);
+}
+
+void CallRecords::deleteOlderThan(Duration age) {
+  const long long cutoff = nowMs() - age.count();
+  database_.session() << "delete from roost_calls where call in (select call from roost_calls where recorded < :cutoff "
+                         "order by recorded limit 1000)",
+      soci::use(cutoff);
 }
 
 }  // namespace roost::sql

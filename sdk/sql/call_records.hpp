@@ -1,5 +1,5 @@
 // The tables that make a call happen once. roost_calls has a row for each handled message, with the call's effects.
-// roost_settled lists, a batch to a row, those whose messages cannot return; only they are ever deleted. Every member
+// roost_settled lists, a batch to a row, those whose messages cannot return; only they are safe to delete. Every member
 // runs inside the caller's transaction.
 #pragma once
 
@@ -12,6 +12,7 @@ namespace roost::sql {
 class CallRecords {
  public:
   static void createTables(soci::session& session);
+  static void createAgeIndex(soci::session& session);
 
   explicit CallRecords(Database& database);
 
@@ -31,6 +32,9 @@ class CallRecords {
   void settle(const std::vector<std::string>& keys, Duration retention);
 
   void deleteExpired();
+
+  /// Deletes a bounded number of such records, settled or not. It needs the age index to be quick.
+  void deleteOlderThan(Duration age);
 
  private:
   Database& database_;

@@ -14,6 +14,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t receiptsTakenAlong = 16;
 constexpr std::size_t mostReceiptsKept = 64;
 constexpr auto cleaningInterval = 1s;
+constexpr Duration never = Duration::max();
 
 std::unique_ptr<sql::Database> open(const Context& context) {
   const auto address = context.setting<std::string>("database", "sqlite3://" + std::string(context.name()) + ".sqlite");
@@ -51,13 +52,19 @@ void transact(sql::Database& database, Purpose purpose, Work work) {
 
 struct SqlHandler::Parts {
   explicit Parts(const Context& given)
-      : context(given), retention(given.setting<Duration>("record_retention", 10min)), database(open(given)) {}
+      : context(given),
+        retention(given.setting<Duration>("record_retention", 10min)),
+        maxAge(given.setting<Duration>("record_max_age", never)),
+        database(open(given)) {
+    if (maxAge < retention) throw SettingError("the setting \"record_max_age\" is shorter than \"record_retention\"");
+  }
 
   void cleanUp() noexcept {
     try {
       transact(*database, Purpose::Upkeep, [&] {
         records->settle(receipts, retention);
         records->deleteExpired();
+        if (maxAge != never) records->deleteOlderThan(maxAge);
         return true;
       });
     } catch (const std::exception& error) {
@@ -69,6 +76,7 @@ struct SqlHandler::Parts {
 
   Context context;
   Duration retention;
+  Duration maxAge;
   std::unique_ptr<sql::Database> database;
   std::optional<sql::CallRecords> records;
   std::vector<std::string> receipts;
@@ -79,6 +87,7 @@ SqlHandler::SqlHandler(Context& context, std::initializer_list<std::string_view>
     : parts_(std::make_unique<Parts>(context)) {
   transact(*parts_->database, Purpose::Upkeep, [&] {
     sql::CallRecords::createTables(database());
+    if (parts_->maxAge != never) sql::CallRecords::createAgeIndex(database());
     for (const std::string_view statement : schema) database() << statement;
     parts_->records.emplace(*parts_->database);
     return true;

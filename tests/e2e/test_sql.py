@@ -25,7 +25,7 @@ def start(home):
     wait_for(lambda: home.handler("crashing-ledger"), "the ledger")
 
 
-def start_ledger(home, address=None, pool=4, retention="10m"):
+def start_ledger(home, address=None, pool=4, retention="10m", more=""):
     database = ""
     if address:
         (home.path / "address").write_text(address + "\n")
@@ -40,13 +40,15 @@ retry_delay_max = "200ms"
 [handler.crashing-ledger.settings]
 {database}
 record_retention = "{retention}"
+{more}
 """)
     start(home)
 
 
 def sqlite_rows(home, query):
     with closing(sqlite3.connect(home.path / "crashing-ledger.sqlite", timeout=60)) as database:
-        return database.execute(query).fetchall()
+        with database:
+            return database.execute(query).fetchall()
 
 
 def check_exact_through(faults, home, query, rounds):
@@ -91,6 +93,27 @@ def check_cleans_up(home, query):
         return int(query("select count(*) from roost_calls")[0][0]) < 100
 
     wait_for(cleaned, "old records to go")
+
+
+def check_deletes_leftovers_by_age(home, address, query):
+    start_ledger(home, address, more='record_max_age = "30d"')
+    for days in (29, 31):
+        query(f"insert into roost_calls values ('left {days}', {int((time.time() - days * 86400) * 1000)}, '')")
+
+    def left():
+        home.send("transfers", ["a b 1"])
+        return query("select call from roost_calls where call like 'left %'")
+
+    wait_for(lambda: left() == [("left 29",)], "the older leftover to go")
+
+
+def test_sqlite_leftovers_of_crashes_are_deleted_by_age_if_asked(home):
+    check_deletes_leftovers_by_age(home, None, lambda text: sqlite_rows(home, text))
+
+
+@pytest.mark.external
+def test_postgresql_leftovers_of_crashes_are_deleted_by_age_if_asked(home, postgres):
+    check_deletes_leftovers_by_age(home, postgres.url, postgres.query)
 
 
 def test_sqlite_balances_are_exact_through_crashes(home):

@@ -107,6 +107,11 @@ TEST_F(Sql, AHandlerThatCommitsByItselfIsFoundOutAndNotRunAgain) {
   EXPECT_EQ(rowsOf("notes"), 1);
 }
 
+TEST_F(Sql, AMaximumAgeBelowTheRetentionFailsTheDeployment) {
+  const roost::testing::Options options{.settings = {{"database", "sqlite3://" + file}, {"record_max_age", "1m"}}};
+  EXPECT_HAS(thrownBy([&] { container.deploy("notes", options); }), "shorter than \"record_retention\"");
+}
+
 TEST_F(Sql, AMalformedAddressFailsTheDeploymentWithoutQuotingIt) {
   for (const char* address : {"mysql://u:hunter2@h", "postgresql://u:hunter2@[h"}) {
     const std::string error = thrownBy([&] { container.deploy("notes", {.settings = {{"database", address}}}); });
