@@ -1,7 +1,6 @@
 """The C++ client's samples do what their opening comments say."""
 import contextlib
 import json
-import re
 import subprocess
 
 import pytest
@@ -66,17 +65,3 @@ def test_a_request_to_a_handler(home):
     home.start()
     assert run("quote_client", f"unix://{home.path}", "ACME") == ["ACME costs 400 cents"]
     assert json.loads(home.run("request", "quotes", "AB").stdout) == {"symbol": "AB", "cents": 200}
-
-
-def test_the_first_example_of_the_docs_builds_against_an_installed_roost(home, url, tmp_path):
-    page = (ROOT / "docs/client.md").read_text()
-    program, recipe = (re.search(f"```{language}\n(.*?)```", page, re.DOTALL)[1] for language in ("cpp", "cmake"))
-    (tmp_path / "shop.cpp").write_text(program.replace("unix:///var/lib/roost", url))
-    (tmp_path / "CMakeLists.txt").write_text(
-        f"cmake_minimum_required(VERSION 3.25)\nproject(shop CXX)\nadd_executable(shop shop.cpp)\n{recipe}")
-    for arguments in (["--install", BUILD, "--component", "sdk", "--prefix", "prefix"],
-                      ["-B", "build", f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}"], ["--build", "build"]):
-        subprocess.run(["cmake", *arguments], cwd=tmp_path, check=True)
-    home.run("send", "invoices", "paid")
-    assert run(tmp_path / "build" / "shop") == ["paid"]
-    assert home.browse("orders") == ["one book"]

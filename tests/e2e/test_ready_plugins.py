@@ -11,12 +11,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from support.home import ROOT, free_port, plugin, wait_for
+from docs.manual import find
+from support.home import free_port, plugin, wait_for
 
 
 def documented(name):
-    page = (ROOT / "docs/plugins.md").read_text()
-    return re.search(rf"^```toml\n(# deploy/{name}.toml\n.*?)^```$", page, re.S | re.M)[1]
+    return find("plugins.md", f"# deploy/{name}.toml").text
 
 
 def reasons(home, queue, count):

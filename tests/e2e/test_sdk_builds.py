@@ -1,14 +1,13 @@
-"""What a handler's author compiles: the documented examples, other toolchains, and mistakes."""
-import re
+"""What a handler's author compiles: other toolchains, and mistakes."""
 import subprocess
 
 import pytest
 
+from docs.manual import find
 from support.home import ROOT
 
 INCLUDE = f"-I{ROOT}/sdk/include"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
-PAGES = ["handlers.md", "testing.md", "sql.md"]
 HANDLER = """
 #include <roost/roost.hpp>
 struct Plain : roost::Handler {
@@ -17,20 +16,9 @@ struct Plain : roost::Handler {
 """
 
 
-def examples(page):
-    return re.findall(r"^```cpp\n(.*?)^```$", (ROOT / "docs" / page).read_text(), re.S | re.M)
-
-
 def compile_text(source, *options, compiler="g++"):
     return subprocess.run([compiler, "-std=c++20", INCLUDE, *map(str, options), "-x", "c++", "-"], input=source,
                           text=True, capture_output=True)
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_the_examples_of_a_docs_page_compile(page):
-    assert examples(page)
-    result = compile_text("\n".join(examples(page)), "-fsyntax-only", *STRICT)
-    assert result.returncode == 0, result.stderr
 
 
 @pytest.mark.parametrize("compiler, options", [
@@ -42,8 +30,8 @@ def test_the_first_example_runs_whatever_built_it(home, compiler, options):
     second_file = home.path / "second.cpp"
     second_file.write_text(HANDLER.replace("override {}", 'override { throw std::runtime_error("as asked"); }') +
                            'ROOST_HANDLER(Plain, .name = "thrower", .queue = "throw", .attempts = 1);')
-    result = compile_text(examples("handlers.md")[0], "-shared", "-fPIC", *STRICT, *options, second_file,
-                          "-o", home.path / "billing.so", compiler=compiler)
+    result = compile_text(find("handlers.md", "class Billing").text, "-shared", "-fPIC", *STRICT, *options,
+                          second_file, "-o", home.path / "billing.so", compiler=compiler)
     assert (result.returncode, result.stderr) == (0, "")
 
     home.start().run("deploy", home.path / "billing.so")
