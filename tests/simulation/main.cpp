@@ -34,9 +34,9 @@ int main(int count, char** arguments) {
   }
   fmt::print(
       "{} seeds, {} failed: {} transactions, {} restarts ({} dropped unconfirmed work), {} crashes during "
-      "recovery, {} backups, {} refusals, {} KiB compacted, {} KiB read back\n",
+      "recovery, {} backups, {} refusals, {} came due, {} expired, {} replayed, {} KiB compacted, {} KiB read back\n",
       done, failures, coverage.transactions, coverage.restarts, coverage.restartsThatLostWork,
-      coverage.failedRecoveries, coverage.backups, coverage.refusals, coverage.compactedBytes >> 10,
-      coverage.readBackBytes >> 10);
+      coverage.failedRecoveries, coverage.backups, coverage.refusals, coverage.cameDue, coverage.expired,
+      coverage.replayed, coverage.compactedBytes >> 10, coverage.readBackBytes >> 10);
   return failures == 0 ? 0 : 1;
 }

@@ -57,6 +57,8 @@ void Node::settle() {
 std::string Letter::envelope(const Destination& destination, Timestamp now) const {
   OutgoingMessage message(MessageKind::Text, bodyOf(number, size));
   message.persistent(persistent).priority(priority).group(group).dedupId(dedupId);
+  if (delay != Duration::zero()) message.delay(delay);
+  if (timeToLive != Duration::zero()) message.timeToLive(timeToLive);
   if (timerDelay) message.type("timer").delay(*timerDelay);
   const std::string id = std::to_string(number);
   roost_message raw = message.raw();
@@ -81,15 +83,19 @@ void Inbox::onDelivery(const broker::Delivery& delivery) {
                    std::string(delivery.group)});
 }
 
+void walk(broker::Client& client, const Destination& destination, broker::Scan::Action action,
+          const broker::Scan::Visitor& visit) {
+  const auto scan = client.scan(destination, "", action);
+  while (!scan->step(1000, visit).done) {
+  }
+}
+
 std::vector<int> browse(broker::Client& client, const std::string& queueName) {
   std::vector<int> numbers;
-  const auto scan = client.scan(queue(queueName), "", broker::Scan::Action::Look);
-  const auto note = [&](const roost_message& message) {
+  walk(client, queue(queueName), broker::Scan::Action::Look, [&](const roost_message& message) {
     numbers.push_back(numberOf(message));
     return true;
-  };
-  while (!scan->step(1000, note).done) {
-  }
+  });
   return numbers;
 }
 

@@ -43,6 +43,8 @@ struct Letter {
   std::string group;
   std::string dedupId;
   std::optional<Duration> timerDelay;
+  Duration delay{};
+  Duration timeToLive{};
 
   std::string envelope(const Destination& destination, Timestamp now) const;
 };
@@ -64,6 +66,11 @@ struct Inbox : broker::Receiver {
 
   std::deque<Item> items;
 };
+
+/// Shows `visit` a queue's messages, or those of the subscriptions to a topic, oldest first. Acts on those that it
+/// chooses.
+void walk(broker::Client& client, const Destination& destination, broker::Scan::Action action,
+          const broker::Scan::Visitor& visit);
 
 /// The numbers in a queue, oldest first.
 std::vector<int> browse(broker::Client& client, const std::string& queueName);

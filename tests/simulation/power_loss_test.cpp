@@ -6,6 +6,7 @@ namespace roost::simulation {
 namespace {
 
 using broker::Place;
+using broker::SavedEntry;
 using broker::Slot;
 
 /// Passes everything on, except the syncs that it is told to leave out.
@@ -57,7 +58,7 @@ struct HonestStorage : broker::Storage {
   std::uint32_t releaseBody(broker::BodyId body) override { return engine.releaseBody(body); }
   std::uint32_t bodySize(broker::BodyId body) const override { return engine.bodySize(body); }
   std::string_view readBody(broker::BodyId body) override { return engine.readBody(body); }
-  Place saveEntry(Slot slot, const broker::SavedEntry& entry, Place previous) override {
+  Place saveEntry(Slot slot, const SavedEntry& entry, Place previous) override {
     return engine.saveEntry(slot, entry, previous);
   }
   void removeEntry(Slot slot, Place previous) override { engine.removeEntry(slot, previous); }
@@ -78,11 +79,12 @@ struct ConfirmsEarly final : HonestStorage {
   broker::Sequence firstUnsynced() const override { return broker::noSequence; }
 };
 
-struct ForgetsAttempts final : HonestStorage {
+template <auto field>
+struct Forgets final : HonestStorage {
   using HonestStorage::HonestStorage;
-  Place saveEntry(Slot slot, const broker::SavedEntry& entry, Place previous) override {
-    broker::SavedEntry forgetful = entry;
-    forgetful.attempts = 0;
+  Place saveEntry(Slot slot, const SavedEntry& entry, Place previous) override {
+    SavedEntry forgetful = entry;
+    forgetful.*field = 0;
     return engine.saveEntry(slot, forgetful, previous);
   }
 };
@@ -137,14 +139,28 @@ TEST(PowerLoss, KeepsAllThatWasConfirmedAndNoPartOfATransaction) {
   EXPECT_GT(coverage.failedRecoveries, 100U);
   EXPECT_GT(coverage.backups, 50U);
   EXPECT_GT(coverage.refusals, 100U);
+  EXPECT_GT(coverage.cameDue, 1000U);
+  EXPECT_GT(coverage.expired, 1000U);
+  EXPECT_GT(coverage.replayed, 1000U);
   EXPECT_GT(coverage.compactedBytes, 1U << 20);
   EXPECT_GT(coverage.readBackBytes, 1U << 20);
 }
 
-// The seed fails the first start between naming the head and syncing the folder, and later cuts the power.
+// One of these first starts ends between naming the head and syncing the folder.
 TEST(PowerLoss, KeepsAHeadThatAnInterruptedStartCreated) {
-  Coverage coverage;
-  EXPECT_EQ(simulate(6243, coverage), "");
+  for (std::uint64_t changes = 0; changes < 8; ++changes) {
+    FaultyDisk disk;
+    disk.failAfter(changes);
+    try {
+      Node(disk, {}, {});
+    } catch (const DiskFailure&) {
+    }
+    disk.failAfter(std::nullopt);
+    const Node node(disk, {}, {});
+    FaultyDisk synced;
+    disk.copySyncedTo(synced);
+    EXPECT_EQ(std::ranges::count(synced.list(), journal::headName, &platform::Disk::Listed::name), 1) << changes;
+  }
 }
 
 TEST(Simulation, FindsNothingWrongWithAnHonestWrapper) { EXPECT_FALSE(shows("", through<HonestStorage>(), 20)); }
@@ -160,7 +176,13 @@ TEST(Simulation, CatchesARemovedSyncOfTheFolder) {
 }
 
 TEST(Simulation, CatchesAConfirmationBeforeTheSync) { EXPECT_TRUE(shows(wrongState, through<ConfirmsEarly>())); }
-TEST(Simulation, CatchesForgottenAttempts) { EXPECT_TRUE(shows(wrongState, through<ForgetsAttempts>())); }
+TEST(Simulation, CatchesForgottenAttempts) {
+  EXPECT_TRUE(shows(wrongState, through<Forgets<&SavedEntry::attempts>>()));
+}
+TEST(Simulation, CatchesAForgottenDelay) { EXPECT_TRUE(shows(wrongState, through<Forgets<&SavedEntry::dueMs>>())); }
+TEST(Simulation, CatchesAForgottenExpiry) {
+  EXPECT_TRUE(shows("is not what was dead-lettered", through<Forgets<&SavedEntry::expiresMs>>()));
+}
 TEST(Simulation, CatchesAHalfAppliedTransaction) { EXPECT_TRUE(shows(wrongState, through<SplitsTransactions>())); }
 
 }  // namespace

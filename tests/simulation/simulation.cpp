@@ -1,5 +1,6 @@
 #include "simulation/simulation.hpp"
 
+#include "simulation/observation.hpp"
 #include "simulation/workload.hpp"
 #include "store/backup.hpp"
 
@@ -24,7 +25,7 @@ class Simulation {
   void run() {
     for (int run = 1; run <= runsPerSeed; ++run) {
       const std::unique_ptr<Node> node = start();
-      Workload workload(*node, history_, dice_);
+      Workload workload(*node, history_, dice_, coverage_);
       try {
         work(*node, workload);
         if (run == runsPerSeed) drain(*node, workload);
@@ -36,7 +37,6 @@ class Simulation {
       coverage_.readBackBytes += node->engine.statistics().readBytes;
     }
     start();
-    coverage_.refusals += history_.refusals;
   }
 
  private:
@@ -100,11 +100,7 @@ class Simulation {
       if (step + 20 == steps) disk_.failAfter(dice_.below(12));
       if (!dice_.oneIn(3)) workload.act();
       if (dice_.oneIn(stepsPerWrite)) node.engine.journal().writer().work();
-      if (dice_.oneIn(2)) {
-        node.broker.setTime(now_ += Duration(dice_.below(20)));
-        node.turn();
-        workload.listen();
-      }
+      if (dice_.oneIn(2)) workload.turn(now_ += Duration(dice_.below(20)));
       if (dice_.oneIn(40)) node.engine.journal().writer().tidy();
       if (dice_.oneIn(200)) disk_.setCrowded(dice_.oneIn(2));
       if (dice_.oneIn(400)) node.engine.setLimits(limits_ = randomLimits());

@@ -21,6 +21,9 @@ struct Coverage {
   std::uint64_t failedRecoveries = 0;
   std::uint64_t backups = 0;
   std::uint64_t refusals = 0;
+  std::uint64_t cameDue = 0;
+  std::uint64_t expired = 0;
+  std::uint64_t replayed = 0;
   std::uint64_t compactedBytes = 0;
   std::uint64_t readBackBytes = 0;
 };

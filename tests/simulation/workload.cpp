@@ -1,5 +1,7 @@
 #include "simulation/workload.hpp"
 
+#include <fmt/core.h>
+
 namespace roost::simulation {
 namespace {
 
@@ -7,11 +9,7 @@ using broker::GroupChange;
 using broker::Ticket;
 
 constexpr std::size_t largestLetterBytes = 40'000;
-
-std::string deadQueueOf(const std::string& backlog) {
-  if (backlog == timersBacklog) return "DLQ." + handlerName + ".timers";
-  return backlog.starts_with('s') ? "DLQ." + topicName + "." + backlog : "DLQ." + backlog;
-}
+constexpr std::size_t largestExpiringBytes = 1'000;  // see Workload::ring
 
 }  // namespace
 
@@ -22,16 +20,16 @@ struct Workload::Draft {
   std::string group;
   std::vector<std::string_view> sends;
   std::vector<GroupChange> changes;
-  std::vector<int> persistentNumbers;
   std::deque<std::string> texts;
 
   std::string_view keep(std::string text) { return texts.emplace_back(std::move(text)); }
 };
 
-Workload::Workload(Node& node, History& history, Dice& dice)
+Workload::Workload(Node& node, History& history, Dice& dice, Coverage& coverage)
     : node_(node),
       history_(history),
       dice_(dice),
+      coverage_(coverage),
       model_(history.models.back()),
       sendsInTen_(dice.pick({1, 2, 5})),
       client_(node.connect({.clientId = clientId})),
@@ -41,6 +39,9 @@ void Workload::act() {
   if (dice_.below(10) < sendsInTen_) return send();
   if (dice_.oneIn(8) || readers_.empty()) return toggleConsumer();
   if (dice_.oneIn(20)) return purge(dice_.pick<std::string>({"a", "b", "DLQ.a", "DLQ.work"}), dice_.pick({1, 3}));
+  if (dice_.oneIn(10)) {
+    return replay(dice_.pick<std::string>({"a", "b", workQueue, "s1", "s2", timersBacklog}), dice_.pick({1, 3}));
+  }
   if (dice_.oneIn(50)) return unsubscribe(dice_.pick<std::string>({"s1", "s2"}));
   if (dice_.oneIn(50)) {
     model_.paused = !model_.paused;
@@ -63,8 +64,12 @@ void Workload::listen() {
     for (; reader.noted < reader.inbox.items.size(); ++reader.noted) {
       const Inbox::Item& item = reader.inbox.items[reader.noted];
       const std::string& backlog = item.timer ? timersBacklog : name;
-      if (!model_.find(backlog, item.number).persistent) continue;
-      history_.confirmed = std::max(history_.confirmed, sentAt_[item.number]);
+      const Held& held = model_.find(backlog, item.number);
+      if (held.isDelayed() || held.expiry <= node_.broker.now()) {
+        throw std::runtime_error(fmt::format("{} in {} was delivered outside its time", item.number, backlog));
+      }
+      if (!held.persistent) continue;
+      history_.confirmed = std::max(history_.confirmed, held.confirmsModel);
       history_.delivered.emplace(backlog, item.number);
     }
   }
@@ -75,6 +80,12 @@ Letter Workload::newLetter() {
   return {.number = ++history_.lastNumber, .size = 16 + dice_.below(largest - 16)};
 }
 
+Duration Workload::untilFreeMoment(Timestamp from) {
+  Duration wait(1 + dice_.below(dice_.pick({30, 300, 3000})));
+  while (!history_.alarms.insert(from + wait).second) ++wait;
+  return wait;
+}
+
 void Workload::addSend(Draft& draft) {
   const auto name = dice_.pick<std::string>({"a", "b", workQueue, topicName});
   Letter letter = newLetter();
@@ -82,13 +93,23 @@ void Workload::addSend(Draft& draft) {
   if (name != topicName && dice_.oneIn(4)) letter.priority = static_cast<int>(dice_.below(10));
   if (name == workQueue) letter.group = dice_.pick({"g1", "g2", "g3"});
   if (name == dedupQueue && dice_.oneIn(5)) letter.dedupId = std::to_string(dice_.below(dedupIdCount));
-  draft.sends.push_back(draft.keep(letter.envelope(name == topicName ? topic(name) : queue(name), node_.broker.now())));
+
+  const Timestamp now = node_.broker.now();
+  Held held{.number = letter.number, .persistent = letter.persistent, .confirmsModel = history_.models.size()};
+  if (dice_.oneIn(8)) {
+    letter.delay = untilFreeMoment(now);
+    held.due = now + letter.delay;
+  }
+  if (letter.size <= largestExpiringBytes && dice_.oneIn(8)) {
+    letter.timeToLive = untilFreeMoment(now + letter.delay);
+    held.expiry = now + letter.delay + letter.timeToLive;
+  }
+  draft.sends.push_back(draft.keep(letter.envelope(name == topicName ? topic(name) : queue(name), now)));
 
   if (!letter.dedupId.empty() && !draft.model.dedupIds.insert(letter.dedupId).second) return;
   for (const std::string& backlog : name == topicName ? draft.model.subscriptions : std::set{name}) {
-    draft.model.backlogs[backlog].push_back({letter.number, 0, letter.persistent});
+    draft.model.backlogs[backlog].push_back(held);
   }
-  if (letter.persistent) draft.persistentNumbers.push_back(letter.number);
 }
 
 void Workload::addGroupChange(Draft& draft, const std::string& group) {
@@ -110,8 +131,7 @@ void Workload::addGroupChange(Draft& draft, const std::string& group) {
     Letter letter = newLetter();
     letter.timerDelay = Duration(dice_.pick({1, 100, 60'000}));
     data = letter.envelope(queue(workQueue), node_.broker.now());
-    timers.push_back({letter.number, 0, true, path});
-    draft.persistentNumbers.push_back(letter.number);
+    timers.push_back({.number = letter.number, .timerKey = path, .confirmsModel = history_.models.size()});
   }
   draft.changes.push_back({kind, key, draft.keep(data)});
 }
@@ -122,12 +142,11 @@ bool Workload::commit(broker::Client& client, Draft& draft) {
                                                      .group = draft.group,
                                                      .changes = draft.changes});
   if (result.status != broker::CommitResult::Status::Committed) {
-    if (result.status == broker::CommitResult::Status::Full) ++history_.refusals;
+    if (result.status == broker::CommitResult::Status::Full) ++coverage_.refusals;
     return false;
   }
   model_ = std::move(draft.model);
   record(result.ticket);
-  for (const int number : draft.persistentNumbers) sentAt_[number] = history_.models.size() - 1;
   return true;
 }
 
@@ -146,7 +165,7 @@ void Workload::toggleConsumer() {
   Reader& reader = readers_[backlog];
   reader.consumer = (backlog == workQueue ? handler_ : client_)->consume(consumerOptions(backlog), reader.inbox);
   reader.consumer->setWindow(dice_.pick({1, 4, 20}), 1);
-  if (backlog.starts_with('s') && model_.subscriptions.insert(backlog).second) record(reader.consumer->opened());
+  if (isSubscription(backlog) && model_.subscriptions.insert(backlog).second) record(reader.consumer->opened());
 }
 
 void Workload::close(const std::string& backlog) {
@@ -184,17 +203,18 @@ bool Workload::complete(const std::string& backlog, Reader& reader, const Inbox:
   return commit(handled ? *handler_ : *client_, draft);
 }
 
+// With no room the broker would put off a dead letter to a moment that the model cannot know.
+bool Workload::hasRoomForDeadLetter() {
+  return node_.engine.room(largestLetterBytes + 1000, true, broker::Claimant::Reserve) == broker::Room::Available;
+}
+
 bool Workload::fail(const std::string& backlog, Reader& reader, const Inbox::Item& item) {
-  // With no room the broker would put off a dead letter to a moment that the model cannot know.
-  if (node_.engine.room(largestLetterBytes + 1000, true, broker::Claimant::Reserve) != broker::Room::Available) {
-    return false;
-  }
+  if (!hasRoomForDeadLetter()) return false;
   const bool rejected = dice_.oneIn(5);
   const Ticket ticket =
       rejected ? reader.consumer->reject(item.tag, "no") : reader.consumer->fail(item.tag, "no").ticket;
   if (rejected || ++model_.find(backlog, item.number).attempts == consumerOptions(backlog).retry.attempts) {
-    const Held letter = model_.take(backlog, item.number);
-    model_.backlogs[deadQueueOf(backlog)].push_back({letter.number, 0, letter.persistent});
+    model_.move(backlog, item.number, deadQueueOf(backlog));
   }
   record(ticket);
   return true;
@@ -221,8 +241,33 @@ void Workload::purge(const std::string& queueName, std::uint64_t oneIn) {
   }
 }
 
+void Workload::replay(const std::string& origin, std::uint64_t oneIn) {
+  const std::string deadQueue = deadQueueOf(origin);
+  const bool originIsGone = isSubscription(origin) && !model_.subscriptions.contains(origin);
+  const auto scan = client_->scan(queue(deadQueue), "", broker::Scan::Action::Replay);
+  std::uint64_t skipped = 0;
+  for (std::size_t steps = model_.backlogs[deadQueue].size(); steps > 0; --steps) {
+    std::optional<int> chosen;
+    const broker::Scan::Progress& progress = scan->step(1, [&](const roost_message& message) {
+      if (dice_.oneIn(oneIn)) chosen = numberOf(message);
+      return chosen.has_value();
+    });
+    if (!chosen) continue;
+    if (std::exchange(skipped, progress.skipped) != progress.skipped) {
+      if (originIsGone || progress.whySkipped == node_.engine.whyFull()) continue;
+      throw std::runtime_error("a replay was refused: " + progress.whySkipped);
+    }
+    if (originIsGone) throw std::runtime_error("a dead letter was replayed to a subscription that is gone");
+    model_.move(deadQueue, *chosen, origin).confirmsModel = history_.models.size();
+    history_.delivered.erase({origin, *chosen});
+    record(progress.ticket);
+    ++coverage_.replayed;
+  }
+}
+
 void Workload::purgeEverything() {
   disconnect();
+  node_.broker.setTime(std::min(node_.broker.now(), nextAlarm().time - Duration(1)));  // so that none rings unseen
   node_.settle();
   for (const std::string& name : std::set(model_.subscriptions)) unsubscribe(name);
   for (const auto& [name, messages] : std::map(model_.backlogs)) {
