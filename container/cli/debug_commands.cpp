@@ -5,6 +5,8 @@
 #include "runtime/debug_door.hpp"
 #include "worker/worker.hpp"
 
+#include <dlfcn.h>
+
 namespace roost::cli {
 namespace {
 
@@ -17,11 +19,13 @@ platform::FileDescriptor connect(const std::filesystem::path& home, const runtim
   throw std::runtime_error("no container is running in " + home.string() + "; start one with: roost run");
 }
 
+bool isLoaded(const std::string& library) { return ::dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
+
 int debug(const Invocation& invocation) {
   const std::filesystem::path file = std::filesystem::absolute(invocation.text("FILE.so"));
   const std::string name = file.filename();
   const std::string preload = deployment::checkPlugin(file, name).preload;
-  if (!preload.empty() && std::getenv("LD_PRELOAD") == nullptr) {
+  if (!preload.empty() && std::getenv("LD_PRELOAD") == nullptr && !isLoaded(preload)) {
     throw std::runtime_error(name + " is built with a sanitizer; run this command with LD_PRELOAD=" + preload);
   }
   const std::filesystem::path descriptor = std::filesystem::path(file).replace_extension(".toml");
