@@ -12,12 +12,19 @@
 #include <algorithm>
 #include <cstdio>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 namespace roost::worker {
 namespace {
 
 /// Skips static destructors: the plugin's own threads may still be running.
 [[noreturn]] void leave(int status) {
   std::fflush(nullptr);
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_do_leak_check();  // which _exit would skip
+#endif
   ::_exit(status);
 }
 

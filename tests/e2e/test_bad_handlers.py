@@ -152,13 +152,15 @@ def test_a_stop_ends_by_its_deadline_and_costs_no_attempt(home, frozen):
     assert outputs(home.start(), 1) == ["await go"]
 
 
-def test_a_plugin_built_with_asan_deploys_as_it_is(home):
+def test_a_plugin_built_with_asan_deploys_as_it_is(home, monkeypatch):
     try:
         plugin("scripted_asan")
     except FileNotFoundError:
         pytest.skip("a ThreadSanitizer build cannot hold it")
+    monkeypatch.delenv("ASAN_OPTIONS", raising=False)  # this report is wanted, and in the log
     serve(home, "scripted_asan", "attempts = 1\npool = 1")
     home.send("in", ["before", "use-after-free", "after"])
     assert outputs(home, 2) == ["before", "after"]
     reason = dead_letters(home, 1)[0][2]
     assert "heap-use-after-free" in reason and "useAfterFree" in reason
+    assert home.stop() == 0 and home.log().count("ERROR: AddressSanitizer") == 1

@@ -9,9 +9,10 @@ endfunction()
 test_plugin(relay relay.cpp RELAY_PREFIX="")
 test_plugin(relay_v2 relay.cpp RELAY_PREFIX="v2:")
 
-# Unoptimized, so that each fault happens as it is written.
+# Unoptimized, so that each fault happens as it is written. Without debug information in any build, so that a stack
+# trace has the symbol table's qualified names.
 test_plugin(scripted scripted.cpp)
-target_compile_options(scripted PRIVATE -O0 -Wno-infinite-recursion)
+target_compile_options(scripted PRIVATE -O0 -g0 -Wno-infinite-recursion)
 if(NOT ROOST_SANITIZE MATCHES thread)
   test_plugin(scripted_asan scripted.cpp)
   target_compile_options(scripted_asan PRIVATE -O0 -g1 -Wno-infinite-recursion -fsanitize=address)

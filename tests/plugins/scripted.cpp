@@ -4,6 +4,7 @@
 //
 // The settings `constructor` and `destructor` hold a command for those to obey, while no file "cured" exists in the
 // home.
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <roost/roost.hpp>
@@ -18,7 +19,9 @@ namespace {
 
 std::atomic<int> instancesMade = 0;
 std::atomic<int> arrived = 0;
-volatile bool always = true;  // keeps the compiler from seeing where the faults below lead
+// Keeps the compiler from seeing where the faults below lead. Atomic, since TSan holds a signal back from a loop that
+// never calls it.
+std::atomic<bool> always = true;
 
 bool exists(const std::string& file) { return ::access(file.c_str(), F_OK) == 0; }
 
@@ -26,7 +29,7 @@ void pollUntil(auto condition) {
   while (!condition()) std::this_thread::sleep_for(2ms);
 }
 
-[[gnu::noinline]] void writeThroughNull(const std::string&) {
+[[gnu::noinline, gnu::no_sanitize("null")]] void writeThroughNull(const std::string&) {
   *(always ? static_cast<volatile int*>(nullptr) : new int) = 1;
 }
 
@@ -35,9 +38,9 @@ void pollUntil(auto condition) {
   return always ? recurse(depth + 1) + frame[depth % 256] : 0;
 }
 
+/// Not from the heap, so that a leak checker reports only what was not meant.
 void leak(std::size_t mebibytes) {
-  char* volatile block = new char[mebibytes << 20];
-  std::memset(block, 1, mebibytes << 20);
+  ::mmap(nullptr, mebibytes << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 }
 
 [[gnu::noinline]] void useAfterFree(const std::string&) {

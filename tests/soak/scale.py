@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from soak.bare_stomp import BareStomp, dial, frame
 from soak.gauges import MIB, Figures, await_stillness, memory_mib, peak_mib, timed
 from support.handlers import descriptor, serve
-from support.home import Home, wait_for
+from support.home import SANITIZERS, Home, wait_for
 
 PATIENCE = 1800  # seconds, for a whole load
 BODY_BYTES = 256
@@ -67,7 +67,8 @@ def backlog(home: Home, count: int) -> Figures:
         pour(home, "in", numbered_lines(count))
     figures["memory MiB"] = memory_mib(home.process.pid)
     allowed = at_rest + (home.status()["memory"]["limit"] + 64 * count) / MIB
-    assert figures["memory MiB"] <= allowed, f"{figures['memory MiB']:.0f} MiB is over {allowed:.0f} MiB"
+    if not SANITIZERS:  # their shadow memory and allocators would be measured too
+        assert figures["memory MiB"] <= allowed, f"{figures['memory MiB']:.0f} MiB is over {allowed:.0f} MiB"
     with timed(home, figures, "drain"):
         drain(home, count)
     figures["peak MiB"] = peak_mib(home)

@@ -1,17 +1,28 @@
 """A Roost home for a test: runs the real binary in it, as an operator would."""
 import json
 import os
+import re
 import shutil
 import signal
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ROOST_BUILD", ROOT / "build")).resolve()
 ROOST = BUILD / "bin" / "roost"
 PATIENCE = 60  # seconds; only a failing test waits this long
+
+
+def sanitizers_of(build):
+    cache = build / "CMakeCache.txt"
+    found = cache.exists() and re.search(r"^ROOST_SANITIZE:\w+=(.+)$", cache.read_text(), re.MULTILINE)
+    return found[1].split(",") if found else []
+
+
+SANITIZERS = sanitizers_of(BUILD)
 
 
 def wait_for(condition, what="the condition", patience=PATIENCE):
@@ -92,8 +103,13 @@ class Home:
         self.stop(signal.SIGKILL)
 
     def close(self):
-        if self.process:
-            self.kill()
+        if not self.process:
+            return
+        if SANITIZERS:  # leaks are looked for only at an orderly exit, which a handler left blocked would hold up
+            self.process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(10)
+        self.kill()
 
     def run(self, *arguments, check=True, input=None, text=True, timeout=2 * PATIENCE, **more):
         result = subprocess.run(self.command(*arguments), input=input, capture_output=True, text=text, timeout=timeout,
