@@ -40,6 +40,7 @@ Channel::Channel(const Endpoint& endpoint, const ConnectionOptions& options, ope
     terms_ = openwire::negotiate(terms_, *offer);
   } catch (const std::runtime_error& error) {
     const auto* const ours = dynamic_cast<const Error*>(&error);
+    if (ours != nullptr && ours->cause() == Error::Cause::Security) throw;
     throw Error(ours != nullptr ? ours->cause() : Error::Cause::Disconnected,
                 error.what() + std::string(" (is it an OpenWire port, and does it need ssl://?)"));
   }

@@ -21,6 +21,20 @@ std::string lastReason() {
   return reason != nullptr ? reason : "the broker closed the connection";
 }
 
+bool isRefusalOfOurCertificate(unsigned long code) {
+  if (ERR_GET_LIB(code) != ERR_LIB_SSL) return false;
+  switch (ERR_GET_REASON(code) - SSL_AD_REASON_OFFSET) {
+    case SSL_AD_BAD_CERTIFICATE:
+    case SSL_AD_UNSUPPORTED_CERTIFICATE:
+    case SSL_AD_CERTIFICATE_REVOKED:
+    case SSL_AD_CERTIFICATE_EXPIRED:
+    case SSL_AD_CERTIFICATE_UNKNOWN:
+    case SSL_AD_CERTIFICATE_REQUIRED:
+    case SSL_AD_UNKNOWN_CA: return true;
+    default: return false;
+  }
+}
+
 void require(bool done, const std::string& what) {
   if (!done) throw Error(Error::Cause::Security, what + ": " + lastReason());
 }
@@ -111,7 +125,9 @@ class TlsSocket final : public Socket {
     switch (SSL_get_error(tls_.get(), result)) {
       case SSL_ERROR_WANT_READ: return POLLIN;
       case SSL_ERROR_WANT_WRITE: return POLLOUT;
-      default: throw Error(Error::Cause::Disconnected, "TLS: " + lastReason());
+      default:
+        require(!isRefusalOfOurCertificate(ERR_peek_error()), "it needs a client certificate that it trusts");
+        throw Error(Error::Cause::Disconnected, "TLS: " + lastReason());
     }
   }
 
