@@ -2,6 +2,7 @@
 
 #include "cli/terminal.hpp"
 #include "config/units.hpp"
+#include "runtime/options.hpp"
 
 #include <fmt/format.h>
 
@@ -88,6 +89,11 @@ void addSummary(Page& page, const Json& status) {
   if (listAt(status, "deployments").empty()) page.text += "\nNothing is deployed: copy a library into deploy/.\n";
 }
 
+std::string sourceOf(const Json& handler) {
+  const std::string provider = textAt(handler, "provider");
+  return textAt(handler, "source") + (provider == runtime::embeddedProvider ? "" : " on " + provider);
+}
+
 void addHandlers(Page& page) {
   page.table("deployments", {"LIBRARY", "STATE", "VERSION", "RESTARTS"}, [](const Json& entry) {
     return Cells{textAt(entry, "library"), textAt(entry, "state"), textAt(entry, "version"), count(entry, "restarts")};
@@ -97,7 +103,7 @@ void addHandlers(Page& page) {
                return Cells{textAt(entry, "name"),
                             textAt(entry, "library"),
                             textAt(entry, "state"),
-                            textAt(entry, "source"),
+                            sourceOf(entry),
                             count(entry, "busy") + "/" + count(entry, "pool"),
                             count(entry, "committed"),
                             count(entry, "failed"),

@@ -51,6 +51,7 @@ def test_a_provider_feeds_a_handler_and_bridges(make_home, billing, provider, de
     shutil.copy(billing, home.deploy_folder)
     cluster.send("orders", ["a teapot"])
     assert cluster.receive("invoices", 1) == ["a teapot"]
+    assert re.search(r"^billing .* queue://orders on cluster ", home.run("status").stdout, re.M)
 
 
 @pytest.mark.external
