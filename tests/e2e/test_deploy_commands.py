@@ -104,7 +104,7 @@ def release(home, flavour, text, **more):
 def cut_a_deploy_short(home, rename):
     release(home, "one", "handler.flavoured.settings.tag = '-1'")
     dying = {**os.environ, "LD_PRELOAD": str(BUILT / "libdying_rename.so"), "DIE_AT_RENAME": str(rename),
-             "ASAN_OPTIONS": "verify_asan_link_order=0"}
+             "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
     killed = release(home, "two", "handler.flavoured.settings.tag = '-2'", env=dying, check=False)
     assert killed.returncode == -signal.SIGKILL
 
