@@ -87,9 +87,11 @@ void speak(std::string_view how, const void* trampoline = nullptr) {
 }
 
 void onFatalSignal(int signal) {
+  const int interrupted = errno;
   speak({}, __builtin_return_address(0));
   std::signal(signal, SIG_DFL);
   std::raise(signal);
+  errno = interrupted;
 }
 
 void onExit(int status, void*) {
