@@ -3,8 +3,11 @@ import hashlib
 import os
 import time
 
+import pytest
+
 from support.handlers import await_handler, context_switches, dead_letters, deployment, numbered, outputs, serve
 from support.home import wait_for
+from support.sanitizers import CAN_BE_IDLE, NEVER_IDLE
 
 
 def test_a_topic_pool_sees_each_message_once(home):
@@ -93,6 +96,7 @@ def test_messages_far_larger_than_a_ring_pass_whole(home, tmp_path):
         assert hashlib.sha1(received.encode()).digest() == hashlib.sha1(body.encode()).digest()
 
 
+@pytest.mark.skipif(not CAN_BE_IDLE, reason=NEVER_IDLE)
 def test_an_idle_worker_never_wakes(home):
     serve(home, "relay")
     home.send("in", numbered(1000))

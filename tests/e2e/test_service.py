@@ -12,6 +12,7 @@ import pytest
 from support.admin_api import Api, connect, read_to_end
 from support.handlers import await_handler, context_switches, serve
 from support.home import PATIENCE, wait_for
+from support.sanitizers import CAN_BE_IDLE, NEVER_IDLE
 
 STOMP_CONNECT = b"CONNECT\naccept-version:1.2\nhost:h\n\n\0"
 
@@ -141,6 +142,7 @@ def test_no_text_can_forge_a_log_line(home):
     assert all(line[:2] == "20" for line in home.log().splitlines()) and "\x1b" not in home.log()
 
 
+@pytest.mark.skipif(not CAN_BE_IDLE, reason=NEVER_IDLE)
 def test_idle_connections_cause_no_wake_ups(home):
     home.listen("stomp", more='[limits]\nhandshake_timeout = "1h"').start()
     clients = [connect(home, "stomp") for _ in range(200)]

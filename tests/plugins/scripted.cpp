@@ -49,15 +49,17 @@ void leak(std::size_t mebibytes) {
   *static_cast<volatile int*>(freed) = 1;
 }
 
-/// Fills the shared memory that has these permissions.
-void scribble(std::string_view permissions, int byte) {
+/// Fills the shared memory that has these permissions. It is a race on purpose, so it is hidden from TSan,
+/// which would see it inside memset.
+[[gnu::no_sanitize("thread")]] void scribble(std::string_view permissions, int byte) {
   std::FILE* const maps = std::fopen("/proc/self/maps", "r");
   for (char line[512]; std::fgets(line, sizeof line, maps) != nullptr;) {
     const std::string_view text = line;
     void *start = nullptr, *end = nullptr;
     if (text.find("roost-rings") == text.npos || text.find(permissions) == text.npos) continue;
     std::sscanf(line, "%p-%p", &start, &end);
-    std::memset(start, byte, static_cast<char*>(end) - static_cast<char*>(start));
+    const std::uint64_t word = 0x0101'0101'0101'0101ULL * byte;
+    for (auto* at = static_cast<volatile std::uint64_t*>(start); at != end; ++at) *at = word;
   }
   std::fclose(maps);
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from support.handlers import context_switches
 from support.home import Home, wait_for
+from support.sanitizers import CAN_BE_IDLE
 
 MIB = 1 << 20
 Figures = dict[str, float]
@@ -68,4 +69,5 @@ def await_stillness(home: Home, seconds: float) -> None:
         except (FileNotFoundError, ProcessLookupError):  # a thread has just ended
             return False
 
-    wait_for(is_still, f"{seconds} s without a wake-up")
+    if CAN_BE_IDLE:
+        wait_for(is_still, f"{seconds} s without a wake-up")

@@ -5,9 +5,15 @@ import os
 from collections import Counter
 from pathlib import Path
 
+from support.home import SANITIZERS
+
+CAN_BE_IDLE = "thread" not in SANITIZERS
+NEVER_IDLE = "TSan has a thread of its own, which wakes ten times a second"
+
 OPTIONS = {
     "ASAN_OPTIONS": "detect_leaks=1",  # in workers too
-    "TSAN_OPTIONS": "second_deadlock_stack=1",
+    # A worker that fails leaves without joining its threads, by design. The sleep would add a second to each command.
+    "TSAN_OPTIONS": "report_thread_leaks=0:atexit_sleep_ms=0:second_deadlock_stack=1",
     # Beside ASan, g++'s UBSan writes only its summary to the file, and the rest to standard error.
     "UBSAN_OPTIONS": "print_summary=1:print_stacktrace=1",
 }
