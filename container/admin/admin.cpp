@@ -17,7 +17,8 @@ std::string_view pathOf(const Request& request) {
 const Route* findRoute(const Request& request) {
   static const Routes routes = [] {
     Routes all;
-    for (const Routes& part : {statusRoutes(), messageRoutes(), handlerRoutes(), homeRoutes(), consoleRoutes()}) {
+    for (const Routes& part :
+         {statusRoutes(), messageRoutes(), deadLetterRoutes(), handlerRoutes(), homeRoutes(), consoleRoutes()}) {
       all.insert(all.end(), part.begin(), part.end());
     }
     return all;

@@ -96,6 +96,7 @@ using Routes = std::vector<Route>;
 
 Routes statusRoutes();
 Routes messageRoutes();
+Routes deadLetterRoutes();
 Routes handlerRoutes();
 Routes homeRoutes();
 Routes consoleRoutes();

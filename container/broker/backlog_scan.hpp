@@ -16,6 +16,9 @@ class BacklogScan final : public Scan {
         action_(action),
         rights_(rights) {}
 
+  Bookmark bookmark() const override { return walk_.bookmark(); }
+  void startAt(const Bookmark& bookmark) override { walk_.approach(start_ = bookmark); }
+
   const Progress& step(std::size_t budget, const Visitor& visitor) override {
     for (; budget > 0 && !progress_.done; --budget) {
       const Walk::Status status = walk_.find();
@@ -24,8 +27,9 @@ class BacklogScan final : public Scan {
       const Slot slot = walk_.slot();
       const Room room = action_ == Action::Replay ? roomFor(core_.index[slot]) : Room::Available;
       if (room == Room::Busy) break;
+      const bool chosen = chooses(core_.index[slot], visitor);
       walk_.pass();
-      if (!chooses(core_.index[slot], visitor)) continue;
+      if (!chosen) continue;
       ++progress_.matched;
       if (action_ == Action::Purge) core_.index.remove(slot);
       if (action_ == Action::Replay) replay(slot, room);
@@ -36,6 +40,7 @@ class BacklogScan final : public Scan {
 
  private:
   bool chooses(const Entry& entry, const Visitor& visitor) {
+    if (entry.backlog == start_.backlog && entry.order < start_.order) return false;
     if (action_ != Action::Look && entry.state == Entry::State::InFlight) return false;
     if (selector_.matchesAll() && !visitor) return true;
     const roost_message message = core_.index.read(entry);
@@ -64,6 +69,7 @@ class BacklogScan final : public Scan {
   selector::Selector selector_;
   Action action_;
   const std::optional<Rights>& rights_;
+  Bookmark start_;
   Progress progress_;
 };
 

@@ -1,6 +1,7 @@
 // A pass over the messages that some backlogs held when it began, taking none: the basis of browsers and scans.
 #pragma once
 
+#include "broker/client.hpp"
 #include "broker/core.hpp"
 
 namespace roost::broker {
@@ -39,6 +40,30 @@ class Walk {
 
   Slot slot() const { return cursors_.front().next[list_]; }
   void pass() { cursors_.front().moveTo(list_, core_.index[slot()].next); }
+
+  /// After `find` has found one.
+  Scan::Bookmark bookmark() const {
+    const Cursor& cursor = cursors_.front();
+    Scan::Bookmark mark{cursor.backlog->slot, core_.index[slot()].order};
+    for (int list = 0; list < delayedList; ++list) {
+      const Slot near = cursor.next[list] != noSlot ? cursor.next[list] : cursor.backlog->lists[list].last;
+      if (near != noSlot) mark.shortcuts.push_back(near);
+    }
+    return mark;
+  }
+
+  /// Moves as near to the bookmark as its shortcuts still lead, and never past it.
+  void approach(const Scan::Bookmark& mark) {
+    const auto isMarked = [&](const Cursor& cursor) { return cursor.backlog && cursor.backlog->slot == mark.backlog; };
+    if (std::ranges::none_of(cursors_, isMarked)) return;
+    while (!isMarked(cursors_.front())) cursors_.pop_front();
+    for (const Slot slot : mark.shortcuts) {
+      if (slot >= core_.index.entries().end()) continue;
+      const Entry& entry = core_.index[slot];
+      if (entry.backlog != mark.backlog || entry.state == Entry::State::Delayed || entry.previous == noSlot) continue;
+      if (core_.index[entry.previous].order < mark.order) cursors_.front().moveTo(entry.priority, slot);
+    }
+  }
 
  private:
   Core& core_;

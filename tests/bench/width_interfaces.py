@@ -254,7 +254,8 @@ def _browse_pages(rig: Rig, case: Case, place: str, call: Callable[..., dict]) -
     bodies, page = [], {"more": True}
     with _backlog(rig, case, place), rig.timed(case):
         while page["more"]:
-            page = call("GET", "/api/browse?" + urlencode({"destination": place, "offset": len(bodies), "limit": 1000}))
+            start = {"from": page["next"]} if bodies else {}
+            page = call("GET", "/api/browse?" + urlencode({"destination": place, "limit": 1000, **start}))
             bodies += [message["body"] for message in page["messages"]]
     case.verify(bodies)
 

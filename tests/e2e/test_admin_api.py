@@ -45,6 +45,32 @@ def test_browsing_pages_and_cuts_bodies_between_characters(home, api):
     assert bodies(page) == ["m2998", "m2999"] and not page.json()["more"]
 
 
+def test_the_next_page_follows_on_while_messages_come_and_go(home, api):
+    for priority in (1, 4, 9):
+        home.send("q.a", [f"a{priority}.{number}" for number in range(10)], "--priority", priority)
+    home.send("q.b", numbered(10))
+    everything = bodies(api.get("/api/browse", destination="q.*"))
+    seen, start = [], {}
+    while start is not None:
+        page = api.get("/api/browse", destination="q.*", limit=7, **start).json()
+        seen += [message["body"] for message in page["messages"]]
+        start = {"from": page["next"]} if page["more"] else None
+        api.post("/api/purge", destination="q.*", ids=[page["messages"][0]["id"], page["messages"][-1]["id"]]).json()
+        if len(seen) == 14:
+            home.send("q.a", ["late"], "--priority", 1)
+    assert seen == [*everything[:30], "late", *everything[30:]] and page["next"] is None
+
+
+def test_a_page_starts_where_its_first_message_was_if_that_has_gone(home, api):
+    home.send("q", numbered(10))
+    page = api.get("/api/browse", destination="q", limit=3).json()
+    home.run("receive", "q", "--count", 5)
+    assert bodies(api.get("/api/browse", destination="q", limit=2, **{"from": page["next"]})) == ["m5", "m6"]
+    forged = f"0.{page['next'].split('.')[1]}.8.4000000000"
+    assert bodies(api.get("/api/browse", destination="q", limit=1, **{"from": forged})) == ["m5"]
+    assert api.get("/api/browse", destination="q", **{"from": "3"}).status == 400
+
+
 def test_purge_takes_a_selector_ids_and_a_dry_run(home, api):
     home.send("q", numbered(20_000), "--property", "k=a")
     home.send("q", ["x", "y"])
