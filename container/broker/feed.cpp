@@ -218,7 +218,7 @@ void Feed::deliver(Slot slot, Backlog& backlog, Subscriber& to, Slot laneSlot) {
   if (laneSlot != noSlot) {
     Lane& lane = lanes_[laneSlot];
     delivery.lane = laneSlot + 1;
-    delivery.startsLane = lane.outstanding++ == 0;
+    ++lane.outstanding;
     tookItsTurn = delivery.firstInGroup = std::exchange(lane.owner, &to) != &to;
     lane.closing = entry.has(Entry::ClosesGroup);
   }

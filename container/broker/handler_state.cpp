@@ -95,17 +95,17 @@ void Handlers::readState(const HandlerData& handler, std::string_view name, std:
 }
 
 Slot Handlers::obtainGroup(HandlerData& handler, std::string_view name) {
-  if (const auto found = handler.groupByName.find(name); found != handler.groupByName.end()) return found->second;
+  if (const auto found = handler.groupByName.find(name); found != handler.groupByName.end()) return *found;
   const Slot slot = handler.groups.allocate();
   handler.groups[slot].name = name;
-  handler.groupByName.emplace(name, slot);
+  handler.groupByName.insert(slot);
   return slot;
 }
 
 void Handlers::tidyGroup(HandlerData& handler, Slot slot) {
   const Group& group = handler.groups[slot];
   if (!group.state.empty() || !group.timers.empty() || group.watched) return;
-  handler.groupByName.erase(group.name);
+  handler.groupByName.erase(slot);
   handler.groups.release(slot);
 }
 

@@ -66,7 +66,7 @@ void Handlers::dropIfUnused(HandlerData& handler) {
 
 void Handlers::forget(HandlerData& handler) {
   Backlog& timers = *handler.timers;
-  for (const auto& [name, slot] : handler.groupByName) {
+  for (const Slot slot : handler.groupByName) {
     Group& group = handler.groups[slot];
     clear(handler, group);
     while (!group.timers.empty()) cancel(group, group.timers.begin()->first);

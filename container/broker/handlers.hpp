@@ -3,6 +3,8 @@
 
 #include "broker/directory.hpp"
 
+#include <boost/unordered/unordered_flat_set.hpp>
+
 #include <queue>
 
 namespace roost::broker {
@@ -29,10 +31,25 @@ struct HandlerData {
   };
 
   using Ageing = std::pair<Timestamp, Slot>;
+  using Groups = Slab<Group, 4>;
+
+  // The table holds slots and no names, so that it stays in the cache.
+  struct NameHash : TextHash {
+    explicit NameHash(const Groups* all) : groups(all) {}
+    using TextHash::operator();
+    std::size_t operator()(Slot slot) const { return (*this)((*groups)[slot].name); }
+    const Groups* groups;
+  };
+  struct NameEquality {
+    using is_transparent = void;
+    bool operator()(Slot left, Slot right) const { return left == right; }
+    bool operator()(std::string_view name, Slot slot) const { return (*groups)[slot].name == name; }
+    const Groups* groups;
+  };
 
   Backlog* timers = nullptr;  // its record also holds the handler's name and pause
-  Slab<Group, 4> groups;
-  TextTable<Slot> groupByName;
+  Groups groups;
+  boost::unordered_flat_set<Slot, NameHash, NameEquality> groupByName{0, NameHash{&groups}, NameEquality{&groups}};
   std::uint64_t stateGroups = 0;
   std::uint64_t stateBytes = 0;
   std::optional<Duration> stateTtl;
@@ -44,7 +61,7 @@ struct HandlerData {
 
   const Group* findGroup(std::string_view name) const {
     const auto found = groupByName.find(name);
-    return found == groupByName.end() ? nullptr : &groups[found->second];
+    return found == groupByName.end() ? nullptr : &groups[*found];
   }
 };
 

@@ -22,9 +22,10 @@ int listOf(const Entry& entry) { return entry.state == State::Delayed ? delayedL
 
 Index::Summary::Summary(const roost_message& message, Timestamp now)
     : group(message.group.size == 0 ? 0 : groupKey(detail::view(message.group))),
-      times{
-          message.delay_ms > 0 ? now.time_since_epoch().count() + std::min(message.delay_ms, std::int64_t{1} << 60) : 0,
-          message.expiration_ms},
+      times{message.delay_ms > 0
+                ? (now + std::min(Duration(message.delay_ms), longestDuration)).time_since_epoch().count()
+                : 0,
+            message.expiration_ms},
       priority(message.priority),
       persistent((message.flags & ROOST_NON_PERSISTENT) == 0),
       closesGroup(message.group_sequence < 0) {}

@@ -36,6 +36,12 @@ class Index {
     return entry.state != Entry::State::Free && static_cast<std::uint32_t>(entry.order) == ref.order ? &entry : nullptr;
   }
 
+  void prefetch(Slot slot) const {
+    if (slot == noSlot) return;
+    __builtin_prefetch(&entries_[slot].order);
+    __builtin_prefetch(&entries_[slot].flags);  // it may lie across two cache lines
+  }
+
   bool isVisible(const Entry& entry) const { return !entry.has(Entry::AwaitsSync) || ledger_.isSynced(entry.order); }
   bool hasExpired(Slot slot, Timestamp now) const {
     return entries_[slot].has(Entry::HasTimes) && isPast(times_.at(slot).expiresMs, now);

@@ -64,7 +64,6 @@ class Ledger {
   void dropRecord(Slot slot) {
     Record& record = records_[slot];
     if (record.place != Place::Nowhere) writing().removeRecord(slot, record.place, record.bytes.size());
-    std::string().swap(record.bytes);
     records_.release(slot);
   }
 

@@ -3,10 +3,52 @@
 
 #include "broker/storage.hpp"
 
+#include <bit>
 #include <memory>
 #include <vector>
 
 namespace roost::broker {
+
+/// Hands out the free slots of one run of 64 before those of the next. A plain list would shuffle them a little more
+/// with each use, until every step along a backlog missed the cache.
+class FreeSlots {
+ public:
+  std::size_t size() const { return size_; }
+
+  void add(Slot slot) {
+    const Slot index = slot / runSlots;
+    if (index >= runs_.size()) runs_.resize(index + 1);
+    Run& run = runs_[index];
+    if (run.free == 0) {
+      (size_ == 0 ? first_ : runs_[last_].next) = index;
+      last_ = index;
+    }
+    run.free |= std::uint64_t{1} << slot % runSlots;
+    ++size_;
+  }
+
+  Slot take() {
+    Run& run = runs_[first_];
+    const Slot slot = first_ * runSlots + static_cast<Slot>(std::countr_zero(run.free));
+    run.free &= run.free - 1;
+    if (run.free == 0) first_ = run.next;
+    --size_;
+    return slot;
+  }
+
+ private:
+  static constexpr Slot runSlots = 64;
+
+  struct Run {
+    std::uint64_t free = 0;
+    Slot next = 0;  // those with a free slot form a queue
+  };
+
+  std::vector<Run> runs_;
+  Slot first_ = 0;
+  Slot last_ = 0;
+  std::size_t size_ = 0;
+};
 
 /// A free slot holds a default-constructed Item.
 template <class Item, unsigned chunkBits = 10>
@@ -20,18 +62,15 @@ class Slab {
   std::size_t size() const { return end_ - free_.size(); }
 
   Slot allocate() {
-    if (free_.empty()) {
-      reach(end_);
-      return end_ - 1;
-    }
-    const Slot slot = free_.back();
-    free_.pop_back();
-    return slot;
+    if (free_.size() != 0) return free_.take();
+    reach(end_);
+    return end_ - 1;
   }
 
   void release(Slot slot) {
-    (*this)[slot] = Item();
-    free_.push_back(slot);
+    std::destroy_at(&(*this)[slot]);
+    std::construct_at(&(*this)[slot]);
+    free_.add(slot);
   }
 
   /// For recovery: makes `slot` exist. The caller releases those that end up unused.
@@ -44,7 +83,7 @@ class Slab {
  private:
   static constexpr Slot chunkSize = Slot{1} << chunkBits;
   std::vector<std::unique_ptr<Item[]>> chunks_;
-  std::vector<Slot> free_;
+  FreeSlots free_;
   Slot end_ = 0;
 };
 

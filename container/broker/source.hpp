@@ -18,7 +18,7 @@ class Feed::Source : public Cursor {
   };
 
   /// The entry to examine next: the oldest of the highest priority.
-  Choice choose() {
+  [[gnu::always_inline]] Choice choose() {
     Choice choice;
     std::uint64_t best = UINT64_MAX;
     for (unsigned lists = unvisited & ~(1U << delayedList); lists != 0;) {
@@ -41,7 +41,10 @@ class Feed::Source : public Cursor {
     if (choice.behind) return behind_.pop();
     const Entry& entry = index_[choice.slot];
     moveTo(entry.priority, entry.next);
-    if (entry.next != noSlot) __builtin_prefetch(&index_[entry.next]);
+    if (entry.next == noSlot) return;
+    const Entry& following = index_[entry.next];
+    index_.prefetch(following.next);
+    feed_.core_.ledger.storage().prefetchBody(following.body);
   }
 
   void activate() {

@@ -68,6 +68,9 @@ class Storage {
   /// Valid until the next call of addBody, releaseBody, readBody, a save or a removal.
   virtual std::string_view readBody(BodyId body) = 0;
 
+  /// A hint that it will be read soon.
+  virtual void prefetchBody(BodyId /*body*/) const {}
+
   /// `previous` is what the last save of this entry returned, or Nowhere for a new one.
   virtual Place saveEntry(Slot slot, const SavedEntry& entry, Place previous) = 0;
   virtual void removeEntry(Slot slot, Place previous) = 0;

@@ -65,6 +65,8 @@ Subscriber::Flight* Subscriber::find(DeliveryTag tag) {
 Slot Subscriber::land(DeliveryTag tag, bool returns) {
   const Flight flight = flights_[flightOf(tag)];
   flights_.release(flightOf(tag));
+  // Flights are mostly numbered, and landed, in order.
+  if (const Slot later = flightOf(tag) + 8; later < flights_.end()) core_.index.prefetch(flights_[later].entry);
   --outstanding_;
   if (flight.lane != noSlot) {
     feed_->settle(flight.lane, returns ? std::optional(Lane::Returned{flight.stamp, core_.index.refer(flight.entry)})
@@ -118,8 +120,7 @@ Consumer::Failure Subscriber::fail(DeliveryTag tag, std::string_view reason, std
   land(tag, !exhausted);
   if (exhausted) return {core_.deadLetters.bury(slot, reason, handlerName(), core_.now), attempts, std::nullopt};
 
-  const Duration wait =
-      delay ? std::clamp(*delay, Duration::zero(), Duration(std::int64_t{1} << 60)) : backOff(attempts);
+  const Duration wait = delay ? std::clamp(*delay, Duration::zero(), longestDuration) : backOff(attempts);
   core_.index.giveBack(slot, core_.now, core_.now + wait);
   core_.index.save(slot);
   return {core_.ledger.commit(), attempts, wait};

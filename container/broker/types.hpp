@@ -77,8 +77,6 @@ struct Delivery {
   /// letter, those given after it must be released without being run, and the lane gives nothing until they have been.
   /// Numbers are small, and reused once a lane has nothing outstanding.
   std::uint32_t lane = 0;
-  /// No other delivery of the lane is outstanding: all that earlier ones did is in the broker's state.
-  bool startsLane = false;
   /// The first of its group for this consumer (JMSXGroupFirstForConsumer).
   bool firstInGroup = false;
   /// For handlers: the message's group, or its `groupBy` property.

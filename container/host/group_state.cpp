@@ -5,14 +5,22 @@
 namespace roost::host {
 
 void GroupState::load(std::string_view map) {
-  values_.clear();
   undo_.clear();
+  // A handler's groups mostly have the same keys, so the previous one's nodes are used again while they match.
+  auto unused = values_.begin();
   while (!map.empty()) {
     const std::string_view key = detail::take(map, detail::take<std::uint16_t>(map));
     const std::string_view fromValue = map;
     Value::decode(map);
-    values_.emplace_hint(values_.end(), key, fromValue.substr(0, fromValue.size() - map.size()));
+    const std::string_view value = fromValue.substr(0, fromValue.size() - map.size());
+    if (unused != values_.end() && unused->first == key && unused->second.size() == value.size()) {
+      unused++->second = value;
+    } else {
+      unused = values_.erase(unused, values_.end());
+      values_.emplace_hint(unused, key, value);
+    }
   }
+  values_.erase(unused, values_.end());
 }
 
 std::string_view GroupState::get(std::string_view key) const {

@@ -9,7 +9,7 @@
 
 namespace roost::ipc {
 
-inline constexpr std::size_t cacheLineBytes = 64;
+using platform::cacheLineBytes;
 
 /// What the container writes. The worker maps it, and the delivery ring, read-only.
 struct Orders {

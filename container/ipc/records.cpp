@@ -1,7 +1,6 @@
 #include "ipc/records.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "platform/checksum.hpp"
 
 namespace roost::ipc {
 namespace {
@@ -37,18 +36,6 @@ constexpr std::uint8_t interruptedBit = 0x80;
 
 using detail::take;
 
-std::uint64_t hash(std::string_view bytes) {
-  // XXH3 has a quick path for short input, and a few rounds of it cost half as much as starting the long one.
-  constexpr std::size_t shortBytes = 240;
-  const std::size_t step = bytes.size() <= 3 * shortBytes ? shortBytes : bytes.size();
-  std::uint64_t sum = 0;
-  while (!bytes.empty()) {
-    const std::string_view piece = take(bytes, std::min(step, bytes.size()));
-    sum = std::rotl(sum, 1) ^ XXH3_64bits(piece.data(), piece.size());
-  }
-  return sum;
-}
-
 /// Covers every member of the header: the sizes through the parts that they delimit.
 [[gnu::always_inline]] inline std::uint64_t checksum(const ResultHeader& header, const Result& result) {
   std::uint64_t sum = static_cast<std::uint64_t>(header.id);
@@ -56,10 +43,11 @@ std::uint64_t hash(std::string_view bytes) {
   add(header.durationNs);
   add(header.delayMs);
   add(header.kindAndInterrupted);
-  add(hash(result.body));
-  add(result.receipt.empty() ? 0 : hash(result.receipt));
-  add(result.messageId.empty() ? 0 : hash(result.messageId));
-  add(result.traceparent.empty() ? 0 : hash(result.traceparent));
+  const auto addBytes = [&add](std::string_view bytes) { add(bytes.empty() ? 0 : platform::checksum(bytes)); };
+  addBytes(result.body);
+  addBytes(result.receipt);
+  addBytes(result.messageId);
+  addBytes(result.traceparent);
   return sum;
 }
 
@@ -114,12 +102,13 @@ void write(RingWriter& ring, const Result& result) {
   ring.write({bytesOf(header), result.receipt, result.messageId, result.traceparent, result.body});
 }
 
-Result readResult(std::string_view record) try {
+void readResult(std::string_view record, Result& result) try {
   const auto header = take<ResultHeader>(record);
-  Result result{.id = header.id,
-                .kind = static_cast<Result::Kind>(header.kindAndInterrupted & ~interruptedBit),
-                .interrupted = (header.kindAndInterrupted & interruptedBit) != 0,
-                .duration = std::chrono::nanoseconds(header.durationNs)};
+  result.id = header.id;
+  result.kind = static_cast<Result::Kind>(header.kindAndInterrupted & ~interruptedBit);
+  result.interrupted = (header.kindAndInterrupted & interruptedBit) != 0;
+  result.duration = std::chrono::nanoseconds(header.durationNs);
+  result.delay.reset();
   if (header.delayMs >= 0) result.delay = Duration(header.delayMs);
   result.receipt = take(record, header.receiptSize);
   result.messageId = take(record, header.messageIdSize);
@@ -127,7 +116,6 @@ Result readResult(std::string_view record) try {
   result.body = record;
   if (header.checksum != checksum(header, result)) throw Corruption("a result fails its checksum");
   if (result.kind > Result::Kind::Returned || header.durationNs < 0) throw Corruption("a result makes no sense");
-  return result;
 } catch (const FormatError&) {
   throw Corruption("a result ends early");
 }

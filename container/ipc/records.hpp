@@ -47,6 +47,6 @@ Delivery readDelivery(std::string_view record);
 
 /// Results carry a checksum, since they wait in memory that a handler can overwrite. Reading throws Corruption.
 void write(RingWriter& ring, const Result& result);
-Result readResult(std::string_view record);
+void readResult(std::string_view record, Result& result);
 
 }  // namespace roost::ipc

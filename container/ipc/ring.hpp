@@ -3,6 +3,8 @@
 // records are copied out before they are looked at, so nothing in the memory can lead either end astray.
 #pragma once
 
+#include "platform/prefetch.hpp"
+
 #include <atomic>
 #include <cstdint>
 #include <cstring>
@@ -59,6 +61,7 @@ class RingWriter {
     const std::size_t offset = position_ & (memory_.data.size() - 1);
     if (hasBacklog() || position_ + size > limit_ || offset + size > memory_.data.size()) return writeInParts(pieces);
     char* at = memory_.data.data() + offset;
+    platform::prefetchForWriting(at, size);
     std::memcpy(at, &frame, sizeof frame);
     at += sizeof frame;
 #pragma GCC unroll 5

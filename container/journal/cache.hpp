@@ -26,6 +26,11 @@ class Cache {
     return {recent_.data + (position - recent_.start), recent_.readBack};
   }
 
+  /// Null unless it lies with what was read last. Only for prefetching.
+  const char* peek(Position position) const {
+    return position >= recent_.start && position < recent_.end ? recent_.data + (position - recent_.start) : nullptr;
+  }
+
   /// Begins a chunk of at least `size` bytes at `start`, where the one before now ends. It begins with a copy of
   /// `carried`, which may point into that one.
   std::span<char> addChunk(Position start, std::size_t size, std::string_view carried);

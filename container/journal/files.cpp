@@ -35,10 +35,12 @@ void Files::append(std::span<const SealedBatch> batches) {
     segments_.write(batch.position, {batch.bytes, batch.end() - batch.position});
   }
   const Position end = batches.back().end();
-  if (end - synced_ <= smallWriteBytes && end >= zeroedEnd_) writeZerosAhead(end);
+  if (isSmallAppend(end) && end >= zeroedEnd_) writeZerosAhead(end);
   segments_.sync();
   synced_ = end;
 }
+
+bool Files::isSmallAppend(Position end) const { return end - synced_ <= smallWriteBytes && end <= extent_.end; }
 
 // The first write to a block also changes the file's metadata, which makes its sync take half as long again. So one
 // sync pays for many small batches to come.

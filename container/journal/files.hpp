@@ -53,6 +53,9 @@ class Files {
   /// Writes and syncs batches that follow on from synced() and lie within the extent.
   void append(std::span<const SealedBatch> batches);
 
+  /// Whether the batches up to `end` are few and have their space.
+  bool isSmallAppend(Position end) const;
+
   /// Gives up what lies before `start`, and adds segments. `neededEnd` is reached whatever the limit and the margin.
   /// It deletes only a few files at a time, since that is slow: returns true if more are left.
   bool arrange(Position start, const Provision& provision, Position neededEnd);

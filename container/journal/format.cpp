@@ -4,9 +4,6 @@
 
 #include <fmt/core.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -46,8 +43,6 @@ std::optional<std::uint64_t> sizeOfHead(platform::Disk& disk) {
 }
 
 }  // namespace
-
-std::uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 Damage::Damage(const std::string& finding)
     : std::runtime_error("the journal is damaged: " + finding +

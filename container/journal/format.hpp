@@ -2,6 +2,7 @@
 // starts and ends. docs/journal.md gives the layout. For any thread.
 #pragma once
 
+#include "platform/checksum.hpp"
 #include "platform/disk.hpp"
 
 #include <cstring>
@@ -33,7 +34,7 @@ Plain load(const char* bytes) {
   return plain;
 }
 
-std::uint64_t checksum(std::string_view bytes);
+using platform::checksum;
 
 /// Stored data is not what was written.
 class Damage : public std::runtime_error {

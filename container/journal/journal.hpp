@@ -5,6 +5,7 @@
 #include "journal/cache.hpp"
 #include "journal/reader.hpp"
 #include "journal/writer.hpp"
+#include "platform/prefetch.hpp"
 
 namespace roost::journal {
 
@@ -27,7 +28,9 @@ class Journal {
   /// Adds `size` bytes to the open batch, at end(), for the caller to fill before the next append.
   char* append(std::size_t size) {
     if (end_ + size > chunkEnd_) moveToNewChunk(size);
-    return chunk_ + (std::exchange(end_, end_ + size) - chunkStart_);
+    char* const bytes = chunk_ + (std::exchange(end_, end_ + size) - chunkStart_);
+    platform::prefetchForWriting(bytes, size);
+    return bytes;
   }
 
   Position end() const { return end_; }

@@ -8,15 +8,14 @@
 
 namespace roost::journal {
 namespace {
+
 constexpr std::chrono::milliseconds quietTime{100};
-}
+constexpr std::chrono::microseconds quickSync{250};
+
+}  // namespace
 
 Writer::Writer(Files files, std::function<void()> wake)
-    : files_(std::move(files)),
-      wake_(std::move(wake)),
-      progress_{files_.head().start, files_.synced(), files_.extent()},
-      neededEnd_(files_.synced()),
-      published_(progress_) {}
+    : files_(std::move(files)), wake_(std::move(wake)), neededEnd_(files_.synced()), published_(progress()) {}
 
 void Writer::startThread() {
   thread_ = std::thread([this] {
@@ -40,7 +39,7 @@ void Writer::submit(const SealedBatch& batch) {
   const std::lock_guard lock(mutex_);
   submitted_.push_back(batch);
   neededEnd_ = batch.end();
-  due_ = unsignalled_ = true;
+  unsignalled_ = true;
 }
 
 void Writer::provide(const Provision& provision) {
@@ -60,6 +59,25 @@ void Writer::signal() {
   if (std::exchange(unsignalled_, false)) roused_.notify_one();
 }
 
+// The thread stays in its wait for as long as the lock is held, which makes the files this thread's.
+bool Writer::writeIfQuick() {
+  if (!unsignalled_) return false;
+  const std::lock_guard lock(mutex_);
+  const bool onlyOneBatch = awaitsMore_ && !due_ && discards_.empty() && taken_.empty() && submitted_.size() == 1;
+  if (!onlyOneBatch || usualSync_ > quickSync || !files_.isSmallAppend(neededEnd_)) return false;
+  taken_.swap(submitted_);
+  unsignalled_ = false;
+  bypassed_ = news_ = true;
+  try {
+    writeBatches();
+    published_ = progress();
+  } catch (...) {
+    failure_ = std::current_exception();
+    stopping_ = true;
+  }
+  return true;
+}
+
 Progress Writer::takeNews() {
   const std::lock_guard lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
@@ -68,11 +86,17 @@ Progress Writer::takeNews() {
 }
 
 void Writer::run() {
-  const auto roused = [this] { return due_ || stopping_; };
+  const auto roused = [this] { return due_ || !submitted_.empty() || stopping_; };
   bool tidied = true;
   for (std::unique_lock lock(mutex_); !stopping_; lock.lock()) {
     if (tidied && !starved_) roused_.wait(lock, roused);
-    const bool quiet = !roused_.wait_for(lock, quietTime, roused);
+    bool quiet = false;
+    awaitsMore_ = true;
+    do {
+      quiet = !roused_.wait_for(lock, quietTime, roused);
+    } while (std::exchange(bypassed_, false) && quiet);
+    awaitsMore_ = false;
+    if (failure_) return;
     lock.unlock();
     if (quiet) tidy();
     if (work()) {
@@ -89,7 +113,7 @@ bool Writer::work() {
   taken_.insert(taken_.end(), submitted_.begin(), submitted_.end());
   submitted_.clear();
   lock.unlock();
-  writeBatches();
+  if (writeBatches()) publish();
 
   lock.lock();
   Position start = files_.head().start;
@@ -114,15 +138,17 @@ bool Writer::work() {
 }
 
 // Batches that have no space yet stay behind: waiting loses nothing, as none of them has been confirmed.
-void Writer::writeBatches() {
+bool Writer::writeBatches() {
   const auto unplaced = std::ranges::upper_bound(taken_, files_.extent().end, {}, &SealedBatch::end);
-  if (unplaced == taken_.begin()) return;
+  if (unplaced == taken_.begin()) return false;
   const platform::Instant began = platform::steadyTime();
   files_.append({taken_.begin(), unplaced});
-  progress_.syncLatency.add(platform::steadyTime() - began);
-  ++progress_.syncs;
+  const std::chrono::nanoseconds took = platform::steadyTime() - began;
+  usualSync_ = (7 * usualSync_ + took) / 8;
+  syncLatency_.add(took);
+  ++syncs_;
   taken_.erase(taken_.begin(), unplaced);
-  publish();
+  return true;
 }
 
 void Writer::tidy() {
@@ -134,12 +160,13 @@ void Writer::tidy() {
   publish();
 }
 
+Progress Writer::progress() const {
+  return {files_.head().start, files_.synced(), files_.extent(), syncs_, syncLatency_};
+}
+
 void Writer::publish() {
-  progress_.start = files_.head().start;
-  progress_.synced = files_.synced();
-  progress_.extent = files_.extent();
   std::unique_lock lock(mutex_);
-  published_ = progress_;
+  published_ = progress();
   const bool known = news_.exchange(true);
   lock.unlock();
   if (!known) wake_();

@@ -40,6 +40,10 @@ class Writer {
   /// Rouses the thread if the calls above have left it something to do.
   void signal();
 
+  /// Writes and syncs a lone small batch on the caller's thread, if syncs have been taking little longer than waking
+  /// the writer and being woken by it would. Returns whether it did, which leaves news.
+  bool writeIfQuick();
+
   bool hasNews() const { return news_.load(std::memory_order_acquire); }
 
   /// Throws what made the writer fail. After a failure it writes nothing more.
@@ -62,13 +66,16 @@ class Writer {
 
   void run();
   void stop();
-  void writeBatches();
+  bool writeBatches();
+  Progress progress() const;
   void publish();
 
   Files files_;
   std::function<void()> wake_;
   std::vector<SealedBatch> taken_;
-  Progress progress_;
+  std::uint64_t syncs_ = 0;
+  LatencyHistogram syncLatency_;
+  std::chrono::nanoseconds usualSync_ = std::chrono::milliseconds(1);  // a moving average
   bool retiring_ = false;
   bool starved_ = false;      // wants space that the file system does not have
   bool unsignalled_ = false;  // the only member that is the broker thread's own
@@ -82,6 +89,8 @@ class Writer {
   Progress published_;
   std::exception_ptr failure_;
   bool due_ = false;
+  bool awaitsMore_ = false;  // the thread has worked lately, and waits to see whether it is time to tidy
+  bool bypassed_ = false;    // by writeIfQuick, during that wait
   bool stopping_ = false;
   std::atomic<bool> news_ = true;
 

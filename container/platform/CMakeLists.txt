@@ -1,4 +1,6 @@
 find_package(fmt REQUIRED GLOBAL)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED GLOBAL)
-roost_module(platform PUBLIC roost_sdk fmt::fmt Threads::Threads PRIVATE spdlog::spdlog)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+roost_module(platform PUBLIC roost_posix fmt::fmt Threads::Threads PRIVATE spdlog::spdlog PkgConfig::xxhash)

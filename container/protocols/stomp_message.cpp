@@ -13,7 +13,7 @@ using detail::view;
 using openwire::dedupIdProperty;
 using openwire::delayProperty;
 
-constexpr std::int64_t latestMs = std::int64_t{1} << 60;
+constexpr std::int64_t latestMs = longestDuration.count();
 constexpr std::string_view mapTransformation = "jms-map-json";
 constexpr std::string_view streamTransformation = "jms-stream-json";
 

@@ -42,8 +42,11 @@ void RemotePool::publish() {
 }
 
 const ipc::Result* RemotePool::peekResult() {
-  if (!result_ && results_.read(record_)) result_ = ipc::readResult(record_);
-  return result_ ? &*result_ : nullptr;
+  if (!hasResult_ && results_.read(record_)) {
+    ipc::readResult(record_, result_);
+    hasResult_ = true;
+  }
+  return hasResult_ ? &result_ : nullptr;
 }
 
 void RemotePool::releaseResults() {

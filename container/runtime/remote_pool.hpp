@@ -42,7 +42,7 @@ class RemotePool {
 
   /// The next result, or null. It stays the next until `popResult`.
   const ipc::Result* peekResult();
-  void popResult() { result_.reset(); }
+  void popResult() { hasResult_ = false; }
 
   /// Gives the worker the room of the results read.
   void releaseResults();
@@ -96,7 +96,8 @@ class RemotePool {
   Ledger ledger_;
   StateCopies states_;
   std::string record_;
-  std::optional<ipc::Result> result_;  // views into record_
+  ipc::Result result_;  // views into record_
+  bool hasResult_ = false;
   std::vector<Task> tasks_;
   std::uint64_t deliveryCount_ = 0;
   bool unflushed_ = false;

@@ -16,6 +16,7 @@ namespace roost::server {
 namespace {
 
 constexpr auto longestSyncDelay = std::chrono::milliseconds(5);
+constexpr auto shrinkDelay = std::chrono::seconds(1);
 constexpr auto lastSyncTime = std::chrono::seconds(5);
 constexpr auto goodbyeTime = std::chrono::milliseconds(500);
 constexpr auto longestSleep = std::chrono::hours(24);
@@ -84,19 +85,19 @@ class Server {
     more |= providers_.flush();
     runtime_.flush();
     more |= connections_.flush();
-    flushStore();
+    more |= broker_.wantsDispatch();
+    more |= flushStore(more ? store::Leisure::Busy : store::Leisure::Idle);
 
-    idle_ = !more && !broker_.wantsDispatch();
+    idle_ = !more;
+    if (store_.canShrink()) shrinkAlarm_.ringBy(loop_.now() + shrinkDelay);
     if (const auto due = idle_ ? broker_.nextDeadline() : std::nullopt) wakeAt(*due);
   }
 
   /// Acknowledgements that nobody awaits go with the next sync, or after a moment by themselves.
-  void flushStore() {
-    if (std::exchange(flushDue_, false) || stopping_ || !broker_.syncCanWait()) {
-      store_.flush();
-    } else {
-      flushAlarm_.ringBy(loop_.now() + longestSyncDelay);
-    }
+  bool flushStore(store::Leisure leisure) {
+    if (std::exchange(flushDue_, false) || stopping_ || !broker_.syncCanWait()) return store_.flush(leisure);
+    flushAlarm_.ringBy(loop_.now() + longestSyncDelay);
+    return false;
   }
 
   void wakeAt(Timestamp due) {
@@ -203,6 +204,7 @@ class Server {
   Loop::Handle stopSignals_ = loop_.whenSignalled({SIGTERM, SIGINT}, [this] { stop(); });
   Loop::Handle reloadSignal_ = loop_.whenSignalled({SIGHUP}, [this] { reload(); });
   Alarm flushAlarm_{loop_, [this] { flushDue_ = true; }};
+  Alarm shrinkAlarm_{loop_, [this] { store_.shrink(); }};
   Loop::Handle brokerAlarm_;
   std::optional<Timestamp> brokerDue_;
   ServiceManager serviceManager_{loop_};

@@ -59,6 +59,12 @@ std::string_view Bodies::read(broker::BodyId id) {
   return stored(body).substr(bodyHeaderBytes);
 }
 
+void Bodies::prefetch(broker::BodyId id) const {
+  const Body& body = at(broker::Slot(id));
+  const char* const bytes = body.where >= onHeap ? address(body) : journal_.cache().peek(body.where);
+  if (bytes != nullptr) platform::prefetchForReading(bytes, body.size);
+}
+
 std::string_view Bodies::stored(const Body& body) {
   const std::size_t storedBytes = bodyHeaderBytes + body.size;
   const journal::Cache::View view = journal_.cache().read(body.where, storedBytes);
@@ -82,11 +88,12 @@ void Bodies::moveForward(broker::Slot slot, journal::Position position) {
   body.where = target;
 }
 
+bool Bodies::hasSpareTable() const { return count_ == 0 && pages_.size() * sizeof(Page) > worthReturningBytes; }
+bool Bodies::canShrink() const { return hasSpareTable() || (heapBytes_ == 0 && heapPeakBytes_ > worthReturningBytes); }
+
 void Bodies::shrink() {
-  const bool tableGone = count_ == 0 && pages_.size() * sizeof(Page) > worthReturningBytes;
-  const bool heapGone = heapBytes_ == 0 && heapPeakBytes_ > worthReturningBytes;
-  if (!tableGone && !heapGone) return;
-  if (tableGone) {
+  if (!canShrink()) return;
+  if (hasSpareTable()) {
     pages_.clear();
     pagesWithoutGaps_ = 0;
     firstFree_ = broker::noSlot;

@@ -24,6 +24,8 @@ class Bodies {
   /// Throws Damage if what the disk returns fails the body's checksum.
   std::string_view read(broker::BodyId id);
 
+  void prefetch(broker::BodyId id) const;
+
   /// Copies the body that was stored at `position` to the journal's end, if it is still the one in that slot.
   void moveForward(broker::Slot slot, journal::Position position);
 
@@ -31,6 +33,7 @@ class Bodies {
 
   /// Returns to the system what a backlog that has gone left behind.
   void shrink();
+  bool canShrink() const;
 
   /// Recovery: each body replayed, then each reference that survived (false if it has no body), then the end.
   void restore(broker::Slot slot, journal::Position position, std::uint32_t size);
@@ -51,6 +54,7 @@ class Bodies {
   Body& at(broker::Slot slot) const { return (*pages_[slot / pageSlots])[slot % pageSlots]; }
   bool exists(broker::Slot slot) const { return slot / pageSlots < pages_.size() && pages_[slot / pageSlots]; }
   std::string_view stored(const Body& body);
+  bool hasSpareTable() const;
   broker::Slot takeSlot();
   void freeSlot(broker::Slot slot);
   void freeUnusedSlots(std::size_t page);

@@ -134,7 +134,6 @@ bool Engine::poll() {
   if (journal_.poll() || shrunk) takeNews();
   journal_.cache().setBudget(limits_.memoryBytes - std::min(limits_.memoryBytes, bodies_.heapBytes()));
   journal_.cache().trim();
-  bodies_.shrink();
   if (!mayCompact()) return false;
   compacting_ = true;
   compactor_.step(*contents_);
@@ -159,14 +158,16 @@ bool Engine::mayCompact() const {
          !(space_.isTight() && (journal_.isDiscarding() || compactor_.canDiscard()));
 }
 
-void Engine::flush() {
+bool Engine::flush(Leisure leisure) {
   if (!inTransaction_) {
     const bool discarding = !pinned_ && compactor_.canDiscard();
     const bool writerIdle = journal_.progress().synced == journal_.openBatch();
     if (journal_.openBytes() > 0 && (writerIdle || discarding)) seal();
     if (discarding) compactor_.discard();
   }
+  if (leisure == Leisure::Idle && journal_.writer().writeIfQuick()) return true;
   journal_.writer().signal();
+  return false;
 }
 
 void Engine::close() {

@@ -15,7 +15,9 @@ class Engine final : public broker::Storage {
   Recovery recover(broker::Contents& contents);
   void setLimits(const Limits& limits);
   bool poll();
-  void flush();
+  bool flush(Leisure leisure = Leisure::Busy);
+  bool canShrink() const { return bodies_.canShrink(); }
+  void shrink() { bodies_.shrink(); }
   void close();
   Statistics statistics() const;
   bool isFull() const { return full_; }
@@ -30,6 +32,7 @@ class Engine final : public broker::Storage {
   std::uint32_t releaseBody(broker::BodyId body) override { return bodies_.release(body); }
   std::uint32_t bodySize(broker::BodyId body) const override { return bodies_.size(body); }
   std::string_view readBody(broker::BodyId body) override { return bodies_.read(body); }
+  void prefetchBody(broker::BodyId body) const override { bodies_.prefetch(body); }
   broker::Place saveEntry(broker::Slot slot, const broker::SavedEntry& entry, broker::Place previous) override;
   void removeEntry(broker::Slot slot, broker::Place previous) override;
   broker::Place saveRecord(broker::Slot slot, std::string_view record, broker::Place previous,

@@ -79,6 +79,8 @@ Store::~Store() = default;
 broker::Storage& Store::storage() { return parts_->engine; }
 Recovery Store::recover(broker::Contents& contents) { return parts_->engine.recover(contents); }
 void Store::setLimits(const Limits& limits) { parts_->engine.setLimits(limits); }
+void Store::shrink() { parts_->engine.shrink(); }
+bool Store::canShrink() const { return parts_->engine.canShrink(); }
 Statistics Store::statistics() const { return parts_->engine.statistics(); }
 
 bool Store::poll() {
@@ -87,9 +89,10 @@ bool Store::poll() {
   return more;
 }
 
-void Store::flush() {
-  parts_->engine.flush();
+bool Store::flush(Leisure leisure) {
+  const bool synced = parts_->engine.flush(leisure);
   if (parts_->engine.isFull() != parts_->warned) parts_->reportFullness();
+  return synced;
 }
 
 void Store::close() {

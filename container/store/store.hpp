@@ -3,7 +3,7 @@
 //   Store store(home / "data/journal", limits, [&] { loop.post([] {}); });
 //   Broker broker(store.storage(), brokerLimits);
 //   store.recover(broker.contents());
-//   while (serving) { ...; store.poll(); ...; broker.dispatch(); ...; store.flush(); }
+//   while (serving) { ...; store.poll(); ...; broker.dispatch(); ...; store.flush(leisure); }
 //   store.close();
 //
 // A failed write or sync, or damage found while reading, throws std::exception from here or through the broker. The
@@ -41,8 +41,13 @@ class Store {
   /// if it has more to do at once, so that the loop should not sleep. Cheap when idle.
   bool poll();
 
-  /// Hands what was committed to the disk. Call it before the loop sleeps.
-  void flush();
+  /// Hands what was committed to the disk. Call it before the loop sleeps. An idle caller may do a quick sync itself:
+  /// then it returns true, and poll() has news.
+  bool flush(Leisure leisure);
+
+  /// Returns to the system the memory of a backlog that has gone. Taking it again is slow, so let a lull pass first.
+  void shrink();
+  bool canShrink() const;
 
   /// Syncs all that was committed and has space, and marks the journal as closed. Afterwards the broker may still
   /// be destroyed, but nothing more is stored.

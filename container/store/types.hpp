@@ -17,6 +17,9 @@ struct Limits {
 /// A smaller `limits.disk` leaves no room for the reserve, so it counts as this.
 inline constexpr std::uint64_t minimumDiskBytes = 16 << 20;
 
+/// Whether the broker's thread has anything else to do.
+enum class Leisure { Busy, Idle };
+
 /// What a start found.
 struct Recovery {
   std::uint64_t segments = 0;

@@ -26,20 +26,20 @@ void awaitOrThrow(int descriptor, short events, Waiter& waiter, Instant deadline
 }
 
 // Connecting through /proc lifts the limit of 107 bytes on a socket's path.
-Descriptor connectUnix(const std::string& path, Instant deadline) {
-  Descriptor file(::open(path.c_str(), O_PATH | O_CLOEXEC));
+FileDescriptor connectUnix(const std::string& path, Instant deadline) {
+  FileDescriptor file(::open(path.c_str(), O_PATH | O_CLOEXEC));
   struct stat status{};
   if (file && ::fstat(file.get(), &status) == 0 && S_ISDIR(status.st_mode)) {
     const int inHome = ::openat(file.get(), "roost.sock", O_PATH | O_CLOEXEC);
     if (inHome < 0) fail(errno);
-    file = Descriptor(inHome);
+    file = FileDescriptor(inHome);
   }
   if (!file) fail(errno);
   sockaddr_un address{.sun_family = AF_UNIX};
   ("/proc/self/fd/" + std::to_string(file.get())).copy(address.sun_path, sizeof address.sun_path - 1);
 
   // Only a blocking Unix socket waits for room in the listener's backlog.
-  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  FileDescriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const timeval patience{.tv_sec =
                              std::chrono::duration_cast<std::chrono::seconds>(deadline - Clock::now()).count() + 1};
   if (!socket || ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) != 0 ||
@@ -50,8 +50,8 @@ Descriptor connectUnix(const std::string& path, Instant deadline) {
   return socket;
 }
 
-Descriptor connectAddress(const addrinfo& address, Waiter& waiter, Instant deadline) {
-  Descriptor socket(::socket(address.ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+FileDescriptor connectAddress(const addrinfo& address, Waiter& waiter, Instant deadline) {
+  FileDescriptor socket(::socket(address.ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (!socket || (::connect(socket.get(), address.ai_addr, address.ai_addrlen) != 0 && errno != EINPROGRESS)) {
     fail(errno);
   }
@@ -65,7 +65,7 @@ Descriptor connectAddress(const addrinfo& address, Waiter& waiter, Instant deadl
   return socket;
 }
 
-Descriptor connectTcp(const Endpoint& endpoint, Waiter& waiter, Instant deadline) {
+FileDescriptor connectTcp(const Endpoint& endpoint, Waiter& waiter, Instant deadline) {
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int code = ::getaddrinfo(endpoint.host.c_str(), endpoint.port.c_str(), &hints, &found); code != 0) {
@@ -93,7 +93,7 @@ std::size_t moved(ssize_t result) {
 std::unique_ptr<Socket> Socket::connect(const Endpoint& endpoint, const TlsOptions& tls, Waiter& waiter,
                                         Instant deadline) {
   if (endpoint.scheme == Endpoint::Scheme::Unix) return std::make_unique<Socket>(connectUnix(endpoint.host, deadline));
-  Descriptor plain = connectTcp(endpoint, waiter, deadline);
+  FileDescriptor plain = connectTcp(endpoint, waiter, deadline);
   if (endpoint.scheme == Endpoint::Scheme::Tls) return startTls(std::move(plain), endpoint.host, tls, waiter, deadline);
   return std::make_unique<Socket>(std::move(plain));
 }

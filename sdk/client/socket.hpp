@@ -18,7 +18,7 @@ class Socket {
   static std::unique_ptr<Socket> connect(const Endpoint& endpoint, const TlsOptions& tls, Waiter& waiter,
                                          Instant deadline);
 
-  explicit Socket(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
+  explicit Socket(FileDescriptor descriptor) : descriptor_(std::move(descriptor)) {}
   virtual ~Socket() = default;
 
   /// Each returns how many bytes it moved: 0 if it would have to wait. The end of the stream is a failure.
@@ -32,11 +32,11 @@ class Socket {
   void await(short events, Waiter& waiter, Instant deadline) const;
 
  private:
-  Descriptor descriptor_;
+  FileDescriptor descriptor_;
 };
 
 /// Shakes hands over `plain`, and verifies that the certificate is trusted and is for `host`.
-std::unique_ptr<Socket> startTls(Descriptor plain, const std::string& host, const TlsOptions& options, Waiter& waiter,
-                                 Instant deadline);
+std::unique_ptr<Socket> startTls(FileDescriptor plain, const std::string& host, const TlsOptions& options,
+                                 Waiter& waiter, Instant deadline);
 
 }  // namespace roost::client

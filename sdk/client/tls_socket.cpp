@@ -81,7 +81,7 @@ Context makeContext(const TlsOptions& options) {
 
 class TlsSocket final : public Socket {
  public:
-  TlsSocket(Descriptor plain, const std::string& host, const TlsOptions& options)
+  TlsSocket(FileDescriptor plain, const std::string& host, const TlsOptions& options)
       : Socket(std::move(plain)), tls_(SSL_new(makeContext(options).get()), SSL_free) {
     require(tls_ != nullptr, "cannot set up TLS");
     BIO* const bio = BIO_new(quietSocketMethod());
@@ -148,8 +148,8 @@ class TlsSocket final : public Socket {
 
 }  // namespace
 
-std::unique_ptr<Socket> startTls(Descriptor plain, const std::string& host, const TlsOptions& options, Waiter& waiter,
-                                 Instant deadline) {
+std::unique_ptr<Socket> startTls(FileDescriptor plain, const std::string& host, const TlsOptions& options,
+                                 Waiter& waiter, Instant deadline) {
   auto socket = std::make_unique<TlsSocket>(std::move(plain), host, options);
   socket->shakeHands(waiter, deadline);
   return socket;

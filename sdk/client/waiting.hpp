@@ -1,12 +1,11 @@
-// Time, descriptors, and waiting on one in a way that another thread can cut short.
+// Time, and waiting on a descriptor in a way that another thread can cut short.
 #pragma once
+
+#include "posix/file_descriptor.hpp"
 
 #include <roost/message.hpp>
 
-#include <unistd.h>
-
 #include <chrono>
-#include <utility>
 
 namespace roost::client {
 
@@ -22,24 +21,7 @@ inline Instant after(Duration timeout) {
 
 inline Timestamp wallTime() { return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now()); }
 
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor() {
-    if (number_ >= 0) ::close(number_);
-  }
-
-  explicit operator bool() const { return number_ >= 0; }
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
+using posix::FileDescriptor;
 
 /// One thread waits at a time; any may interrupt.
 class Waiter {
@@ -55,7 +37,7 @@ class Waiter {
   void interrupt();
 
  private:
-  Descriptor event_;
+  FileDescriptor event_;
 };
 
 }  // namespace roost::client

@@ -7,18 +7,10 @@
 
 namespace roost::openwire {
 
-[[noreturn, gnu::cold, gnu::noinline]] inline void refuseShortInput() {
-  throw FormatError("the encoded data ends early");
-}
-
 /// A message has some sixty of these, and the compiler would call a function for each.
 template <std::integral Number>
 [[gnu::always_inline]] inline Number takeNumber(std::string_view& input) {
-  Number number;
-  if (input.size() < sizeof number) refuseShortInput();
-  std::memcpy(&number, input.data(), sizeof number);
-  input.remove_prefix(sizeof number);
-  return boost::endian::big_to_native(number);
+  return boost::endian::big_to_native(detail::take<Number>(input));
 }
 
 /// Fills in a number for which room was left at `position`.
@@ -34,12 +26,14 @@ std::string_view takeCounted(std::string_view& input) {
   return detail::take(input, takeNumber<Count>(input));
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuseLongField(std::size_t size, std::size_t limit) {
+  throw FormatError("a field of " + std::to_string(size) + " bytes is longer than the " + std::to_string(limit) +
+                    " that OpenWire allows");
+}
+
 template <std::integral Count>
 Count countOf(std::size_t size) {
-  if (!std::in_range<Count>(size)) {
-    throw FormatError("a field of " + std::to_string(size) + " bytes is longer than the " +
-                      std::to_string(std::numeric_limits<Count>::max()) + " that OpenWire allows");
-  }
+  if (!std::in_range<Count>(size)) refuseLongField(size, std::numeric_limits<Count>::max());
   return static_cast<Count>(size);
 }
 

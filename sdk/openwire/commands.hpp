@@ -11,6 +11,16 @@
 
 namespace roost::openwire {
 
+/// For `emplace`: makes a Type with its default values, in place. `Type()` would first zero all of it, which for a
+/// message takes as long as decoding it.
+template <class Type>
+struct Defaults {
+  operator Type() const noexcept {  // NOLINT(*-explicit-*)
+    Type made;
+    return made;
+  }
+};
+
 // ---- Identifiers. A destination is a roost_destination, absent when its kind is ROOST_NO_DESTINATION.
 
 struct ConnectionId {

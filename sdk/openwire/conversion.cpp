@@ -22,11 +22,17 @@ constexpr std::array typeOfKind{Message::Type::Empty, Message::Type::Text,   Mes
 
 // Removes ":123" from the end of `id`, if formatting the number gives the same digits again.
 bool takeLastNumber(std::string_view& id, std::int64_t& number) {
+  constexpr std::size_t mostDigits = std::numeric_limits<std::int64_t>::digits10 + 1;
   std::size_t start = id.size();
-  while (start > 0 && id[start - 1] >= '0' && id[start - 1] <= '9') --start;
-  if (start < 2 || id[start - 1] != ':' || (id.size() - start > 1 && id[start] == '0')) return false;
-  if (std::from_chars(id.data() + start, id.data() + id.size(), number).ec != std::errc()) return false;
-  id = id.substr(0, start - 1);
+  std::uint64_t sum = 0;
+  for (std::uint64_t place = 1; start > 0 && id[start - 1] >= '0' && id[start - 1] <= '9'; place *= 10) {
+    sum += place * std::uint64_t(id[--start] - '0');
+  }
+  const std::size_t digits = id.size() - start;
+  if (digits == 0 || digits > mostDigits || !std::in_range<std::int64_t>(sum)) return false;
+  if (start < 2 || id[start - 1] != ':' || (digits > 1 && id[start] == '0')) return false;
+  number = std::int64_t(sum);
+  id.remove_suffix(digits + 1);
   return true;
 }
 
@@ -168,8 +174,9 @@ roost_message MessageConverter::fromDispatch(const MessageDispatch& dispatch) {
 }
 
 MessageDispatch MessageConverter::toDispatch(const roost_message& message) {
-  MessageDispatch dispatch{.destination = message.destination, .message = Message{}};
-  write(message, 0, *dispatch.message);
+  MessageDispatch dispatch;
+  dispatch.destination = message.destination;
+  write(message, 0, dispatch.message.emplace(Defaults<Message>()));
   dispatch.redeliveryCounter = static_cast<std::int32_t>(std::max(message.delivery_count, 1U) - 1);
   dispatch.message->redeliveryCounter = dispatch.redeliveryCounter;
   return dispatch;

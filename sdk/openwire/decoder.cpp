@@ -103,7 +103,7 @@ class Reader {
   }
   template <Object Type>
   void read(std::optional<Type>& object) {
-    if (present()) readFields(byte(), object.emplace(Type{}));
+    if (present()) readFields(byte(), object.emplace(Defaults<Type>()));
   }
   void read(std::optional<DestinationInfo>& advisory) {
     if (!present()) return;
@@ -122,7 +122,7 @@ class Reader {
     const auto tryType = [&]<class Type>(std::type_identity<Type>) {
       if constexpr (Object<Type>) {
         if (!hasTypeId<Type>(typeId)) return false;
-        readFields(typeId, object.template emplace<Type>());
+        readFields(typeId, object.template emplace<Type>(Defaults<Type>()));
         return true;
       }
       return false;

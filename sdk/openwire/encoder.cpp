@@ -3,6 +3,7 @@
 #include "openwire/gatherer.hpp"
 #include "openwire/layout.hpp"
 #include "openwire/modified_utf8.hpp"
+#include "wire/utf8.hpp"
 
 namespace roost::openwire {
 namespace {
@@ -52,7 +53,7 @@ class Writer {
     if (present(!text.empty())) writeText(text);
   }
   void writeText(std::string_view text) {
-    const std::string_view encoded = toModifiedUtf8(text, spare_);
+    const std::string_view encoded = wire::plainPrefix(text) == text.size() ? text : toModifiedUtf8(text, spare_);
     write(countOf<std::uint16_t>(encoded.size()));
     gatherer_.addBytes(encoded);
   }

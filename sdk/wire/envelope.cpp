@@ -138,7 +138,7 @@ void checkValue(const Value& value, int depth) {
 }  // namespace
 
 void stamp(roost_message& message, Timestamp now) {
-  constexpr std::int64_t longestMs = std::int64_t{1} << 60;  // keeps the sum below from overflowing
+  constexpr std::int64_t longestMs = longestDuration.count();
   message.timestamp_ms = now.time_since_epoch().count();
   if ((message.flags & ROOST_HAS_PRIORITY) == 0) message.priority = defaultPriority;
   message.delay_ms = std::clamp<std::int64_t>(message.delay_ms, 0, longestMs);

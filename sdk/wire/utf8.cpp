@@ -2,9 +2,6 @@
 
 #include <boost/locale/utf.hpp>
 
-#include <cstdint>
-#include <cstring>
-
 namespace roost::wire {
 namespace {
 
@@ -22,18 +19,6 @@ std::size_t validPrefix(std::string_view bytes) {
 }
 
 }  // namespace
-
-std::size_t plainPrefix(std::string_view bytes) {
-  constexpr std::uint64_t ones = 0x0101010101010101;
-  std::size_t size = 0;
-  for (std::uint64_t words[2]; size + sizeof words <= bytes.size(); size += sizeof words) {
-    std::memcpy(words, bytes.data() + size, sizeof words);
-    // Subtracting one sets the top bit of a NUL.
-    if (((words[0] | (words[0] - ones) | words[1] | (words[1] - ones)) & (ones << 7)) != 0) break;
-  }
-  while (size < bytes.size() && static_cast<signed char>(bytes[size]) > 0) ++size;
-  return size;
-}
 
 bool isUtf8(std::string_view bytes) { return validPrefix(bytes) == bytes.size(); }
 

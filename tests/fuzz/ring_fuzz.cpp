@@ -28,7 +28,8 @@ void tolerating(auto action) {
 }
 
 void decode(std::string_view record) {
-  tolerating<ipc::Corruption>([&] { ipc::readResult(record); });
+  ipc::Result result;
+  tolerating<ipc::Corruption>([&] { ipc::readResult(record, result); });
   tolerating<ipc::Corruption>([&] { ipc::readDelivery(record); });
   tolerating<ipc::Corruption>([&] { ipc::decodePacket(record); });
   tolerating<FormatError>([&] {
@@ -62,7 +63,9 @@ void passResults(std::string_view input) {
       if (!writer.publish()) std::abort();
       whole = reader.read(record);
     }
-    if (ipc::readResult(record).body != body) std::abort();
+    ipc::Result result;
+    ipc::readResult(record, result);
+    if (result.body != body) std::abort();
   }
 }
 

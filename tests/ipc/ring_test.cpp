@@ -55,14 +55,16 @@ TEST_F(Ring, RefusesPositionsThatNoPeerWouldWrite) {
 TEST_F(Ring, NoticesAnyFlippedBitOfAResult) {
   write(writer, Result{.id = DeliveryId{7}, .body = "effects", .receipt = "receipt", .messageId = "ID:1"});
   writer.publish();
+  Result result;
   for (std::size_t bit = 0; bit < written * 8; ++bit) {
     data[bit / 8] ^= static_cast<char>(1 << bit % 8);
     RingReader fresh({&written, &read, data});
-    EXPECT_THROW(fresh.read(record) ? void(readResult(record)) : void(), Corruption) << "bit " << bit;
+    EXPECT_THROW(fresh.read(record) ? readResult(record, result) : void(), Corruption) << "bit " << bit;
     data[bit / 8] ^= static_cast<char>(1 << bit % 8);
   }
   ASSERT_TRUE(reader.read(record));
-  EXPECT_EQ(readResult(record).body, "effects");
+  readResult(record, result);
+  EXPECT_EQ(result.body, "effects");
 }
 
 }  // namespace

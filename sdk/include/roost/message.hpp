@@ -13,6 +13,9 @@ namespace roost {
 using Duration = std::chrono::milliseconds;
 using Timestamp = std::chrono::time_point<std::chrono::system_clock, Duration>;
 
+/// Longer ones are cut to this, so that a time plus a delay plus a time to live cannot overflow.
+inline constexpr Duration longestDuration(std::int64_t{1} << 60);
+
 inline constexpr int defaultPriority = 4;
 inline constexpr int highestPriority = 9;
 

@@ -16,7 +16,7 @@ class AnyDuration {
  public:
   template <class Rep, class Period>
   constexpr AnyDuration(std::chrono::duration<Rep, Period> given) {
-    constexpr Duration longest(std::int64_t{1} << 60);
+    constexpr Duration longest = longestDuration;
     const std::chrono::duration<long double, std::milli> exact = given;
     value_ = exact < -longest ? -longest : exact < longest ? std::chrono::ceil<Duration>(exact) : longest;
   }

@@ -53,16 +53,20 @@ namespace detail {
 inline Bytes asBytes(std::string_view text) { return std::as_bytes(std::span(text.data(), text.size())); }
 inline std::string_view asText(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
 
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuseShortInput() {
+  throw FormatError("the encoded data ends early");
+}
+
 /// Removes `size` bytes from the front of `input` and returns them.
-inline std::string_view take(std::string_view& input, std::size_t size) {
-  if (size > input.size()) throw FormatError("the encoded data ends early");
+[[gnu::always_inline]] inline std::string_view take(std::string_view& input, std::size_t size) {
+  if (size > input.size()) refuseShortInput();
   const std::string_view front(input.data(), size);
   input.remove_prefix(size);
   return front;
 }
 
 template <class Number>
-Number take(std::string_view& input) {
+[[gnu::always_inline]] inline Number take(std::string_view& input) {
   Number number;
   std::memcpy(&number, take(input, sizeof number).data(), sizeof number);
   return number;

@@ -1,0 +1,1 @@
+roost_module(posix PUBLIC roost_sdk)
