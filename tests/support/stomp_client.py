@@ -1,6 +1,7 @@
 """A blocking wrapper around python3-stomp."""
 import itertools
 import queue
+import threading
 
 import stomp
 
@@ -26,8 +27,16 @@ class StompClient(stomp.ConnectionListener):
         if ca_file:
             self.connection.set_ssl([("127.0.0.1", port)], ca_certs=str(ca_file))
         self.connection.set_listener("test", self)
+        self.connection.transport.override_threading(self.make_reader)
         self.connection.connect(headers=headers)
+        self.reader.start()
         self.greeting = self.answer().headers
+
+    def make_reader(self, loop):
+        """It starts only once CONNECT is sent. The library's threads share a TLS session with no lock, and a write is
+        sometimes lost while the reader takes in the tickets of TLS 1.3."""
+        self.reader = threading.Thread(target=loop, daemon=True)
+        return self.reader
 
     def on_message(self, frame):
         self.messages.put(frame)
