@@ -1,7 +1,5 @@
 #include "journal/writer.hpp"
 
-#include "platform/clock.hpp"
-
 #include <pthread.h>
 
 #include <csignal>
@@ -63,14 +61,15 @@ void Writer::signal() {
 bool Writer::writeIfQuick() {
   if (!unsignalled_) return false;
   const std::lock_guard lock(mutex_);
-  const bool onlyOneBatch = awaitsMore_ && !due_ && discards_.empty() && taken_.empty() && submitted_.size() == 1;
+  const bool onlyOneBatch = tidyAt_ && !due_ && discards_.empty() && taken_.empty() && submitted_.size() == 1;
   if (!onlyOneBatch || usualSync_ > quickSync || !files_.isSmallAppend(neededEnd_)) return false;
   taken_.swap(submitted_);
   unsignalled_ = false;
-  bypassed_ = news_ = true;
+  news_ = true;
   try {
     writeBatches();
     published_ = progress();
+    tidyAt_ = platform::steadyTime() + quietTime;
   } catch (...) {
     failure_ = std::current_exception();
     stopping_ = true;
@@ -90,12 +89,10 @@ void Writer::run() {
   bool tidied = true;
   for (std::unique_lock lock(mutex_); !stopping_; lock.lock()) {
     if (tidied && !starved_) roused_.wait(lock, roused);
-    bool quiet = false;
-    awaitsMore_ = true;
-    do {
-      quiet = !roused_.wait_for(lock, quietTime, roused);
-    } while (std::exchange(bypassed_, false) && quiet);
-    awaitsMore_ = false;
+    tidyAt_ = platform::steadyTime() + quietTime;
+    while (!roused() && platform::steadyTime() < *tidyAt_) roused_.wait_until(lock, platform::Instant(*tidyAt_));
+    const bool quiet = !roused();
+    tidyAt_.reset();
     if (failure_) return;
     lock.unlock();
     if (quiet) tidy();

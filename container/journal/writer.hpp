@@ -3,6 +3,7 @@
 
 #include "journal/files.hpp"
 #include "journal/latency.hpp"
+#include "platform/clock.hpp"
 
 #include <atomic>
 #include <condition_variable>
@@ -89,8 +90,7 @@ class Writer {
   Progress published_;
   std::exception_ptr failure_;
   bool due_ = false;
-  bool awaitsMore_ = false;  // the thread has worked lately, and waits to see whether it is time to tidy
-  bool bypassed_ = false;    // by writeIfQuick, during that wait
+  std::optional<platform::Instant> tidyAt_;  // set while the thread, having worked lately, waits for more
   bool stopping_ = false;
   std::atomic<bool> news_ = true;
 
