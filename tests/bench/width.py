@@ -26,7 +26,8 @@ from width_interfaces import Cost, Rig
 EVERYWHERE = {"plain", "selectors", "delays", "fan-out"}
 BY_MESSAGE = {"priorities", "groups", "dedup"}  # what differs from one message to the next
 CLIENTS = EVERYWHERE | BY_MESSAGE | {"browse", "tls"}
-OPERATIONS = {"purge", "replay", "backup"}
+PREPARED_BY_HANDLER = {"replay", "state-export"}
+OPERATIONS = {"purge", "replay", "backup", "state-export"}
 STORE_PASSWORD = "benchmark"
 
 
@@ -57,16 +58,16 @@ def _on_roost(driver: str, rig: Rig, case: Case, place: str) -> None:
 
 def _columns(activemq: ActiveMq) -> list[Column]:
     jms = CLIENTS | {"retries"}
-    peer = partial(Column, features=jms - {"dedup"}, without=("deep", "4 KiB, paged out"))
+    peer = partial(Column, features=jms - {"dedup"}, without=("4 KiB, paged out",))
     return [Column("Handler", EVERYWHERE | BY_MESSAGE | {"retries", "state", "timers"}, interfaces.handler),
             Column("C++", jms, partial(_on_roost, "cpp")),
             peer("C++ on ActiveMQ", measure=partial(activemq.measure, "cpp")),
             Column("Java", jms, partial(_on_roost, "java")),
             peer("Java on ActiveMQ", measure=partial(activemq.measure, "java")),
-            Column("STOMP", CLIENTS, interfaces.stomp),
+            Column("STOMP", jms, interfaces.stomp),
             Column("CLI", (CLIENTS - BY_MESSAGE) | OPERATIONS, interfaces.cli),
             Column("CLI --json", CLIENTS, partial(interfaces.cli, as_json=True)),
-            Column("HTTP", {"plain", "browse", "tls"} | OPERATIONS, interfaces.web)]
+            Column("HTTP", (CLIENTS - {"delays"}) | OPERATIONS, interfaces.web)]
 
 
 def _java_command(folder: Path) -> list[object]:
@@ -128,6 +129,16 @@ def _table(columns: list[Column], rows: dict[Case, dict[str, Cost]]) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
+def _print_leads(rows: dict[Case, dict[str, Cost]]) -> None:
+    """The rates by the clock, which the table of CPU times does not show."""
+    leads = sorted((costs[f"{client} on ActiveMQ"].time / costs[client].time, f"{case.feature}, {case.shape}: {client}")
+                   for case, costs in rows.items() for client in ("C++", "Java")
+                   if {client, f"{client} on ActiveMQ"} <= costs.keys())
+    if leads:
+        print(f"  Roost's rate over ActiveMQ's has a median of {leads[len(leads) // 2][0]:.1f} in {len(leads)} cells, "
+              f"and is least in: {'; '.join(f'{name} ({lead:.2f})' for lead, name in leads[:8])}")
+
+
 def _warm_up(rig: Rig, columns: list[Column]) -> None:
     """For the JIT compilers."""
     for index, column in enumerate(columns):
@@ -153,10 +164,11 @@ def run(build: Path) -> None:
         for number, (case, row) in enumerate(chosen.items()):
             places = {f"{case.feature}.{number}.{index}": column for index, column in enumerate(row)}
             handlers = [place for place, column in places.items()
-                        if column.name == "Handler" or case.feature == "replay"]
+                        if column.name == "Handler" or case.feature in PREPARED_BY_HANDLER]
             if places:
                 with _container(stage, keys, case, handlers) as home:
                     rows[case] = _measure_row(Rig(home, certificate, *drivers), case, places)
+    _print_leads(rows)
     table = stage.results / "width.md"
     table.write_text(_table(columns, rows), encoding="utf-8")
     print(f"  The broker's CPU times are also in {table}.")

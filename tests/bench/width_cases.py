@@ -56,24 +56,14 @@ class Case:
             f"{len(found)} messages are not the {self.count} that were sent"
 
 
-def _shapes(case: Case) -> list[Case]:
-    return [replace(case, shape="4 KiB", count=4_000, sizes=(4 * KIB,)),
+def _variations(case: Case) -> list[Case]:
+    return [case,
+            replace(case, shape="4 KiB", count=4_000, sizes=(4 * KIB,)),
             replace(case, shape="1 MiB", count=24, sizes=(MIB,)),
             replace(case, shape="mixed sizes", count=2_000, sizes=(*[16, 256, 4 * KIB] * 33, MIB)),
             replace(case, shape="50 properties", count=4_000, properties=50),
-            replace(case, shape="4 KiB, paged out", count=6_000, sizes=(4 * KIB,), paged_out=True)]
-
-
-def _variations(case: Case) -> Iterator[Case]:
-    yield case
-    if case.feature in ("plain", "browse", "backup"):
-        yield from _shapes(case)
-    elif case.feature == "tls":
-        yield from _shapes(case)[:2]
-    elif case.feature in ("priorities", "replay", "purge"):
-        yield _shapes(case)[-1]
-    if case.feature != "tls":
-        yield replace(case, shape="deep", count=10 * case.count)
+            replace(case, shape="4 KiB, paged out", count=6_000, sizes=(4 * KIB,), paged_out=True),
+            replace(case, shape="deep", count=10 * case.count)]
 
 
 CASES = [variation for case in (
@@ -81,3 +71,4 @@ CASES = [variation for case in (
     Case("retries"), Case("fan-out", count=5_000, subscribers=10), Case("state", groups=1_000),
     Case("timers", groups=1_000), Case("browse"), Case("purge"), Case("replay"), Case("backup"), Case("tls"),
 ) for variation in _variations(case)]
+CASES += [Case("state-export", groups=30_000), Case("state-export", "deep", 300_000, groups=300_000)]

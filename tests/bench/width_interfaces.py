@@ -92,7 +92,7 @@ def through_driver(rig: Rig, case: Case, place: str, driver: Dialogue, url: str,
 
 def handler_binding(case: Case, place: str) -> str:
     selector = SELECTOR if case.feature == "selectors" else ""
-    feature = "reject" if case.feature == "replay" else case.feature
+    feature = {"replay": "reject", "state-export": "state"}.get(case.feature, case.feature)
     output = f"{'topic' if case.subscribers else 'queue'}://{place}.out"
     return descriptor(f'"{place}"', f'use = "featured"\nqueue = "{place}"\nselector = "{selector}"',
                       f'feature = "{feature}"\nto = "{output}"')
@@ -116,9 +116,22 @@ def handler(rig: Rig, case: Case, place: str) -> None:
     rig.prepare(replace(case, feature="plain"), "take", f"{place}.out")
 
 
+def _stomp_take_twice(client: Stomp, case: Case) -> list[bytes]:
+    bodies = []
+    for head, body in itertools.islice(client.frames, 2 * case.count):
+        again = header(head, b"redelivered") == "true"
+        client.write("ACK" if again else "NACK", {"id": header(head, b"ack")})
+        if again:
+            bodies.append(body)
+    return bodies
+
+
 def _stomp_take(client: Stomp, case: Case, subscription: dict[str, object]) -> list[bytes]:
     selector = {"selector": SELECTOR} if case.feature == "selectors" else {}
-    client.write("SUBSCRIBE", {"ack": "client", "activemq.prefetchSize": 1000, **subscription, **selector})
+    mode = "client-individual" if case.feature == "retries" else "client"
+    client.write("SUBSCRIBE", {"ack": mode, "activemq.prefetchSize": 1000, **subscription, **selector})
+    if case.feature == "retries":
+        return _stomp_take_twice(client, case)
     bodies = []
     for head, body in itertools.islice(client.frames, case.count):
         bodies.append(body)
@@ -161,7 +174,7 @@ def _backlog(rig: Rig, case: Case, place: str) -> Iterator[None]:
 
 
 def _operate(rig: Rig, case: Case, place: str, call: Callable[[str], object]) -> None:
-    """Times a purge, a replay or a backup, which `call` makes of a queue or into a folder."""
+    """Times what `call` does: a purge or replay of a queue, an export of a handler's state, a backup into a folder."""
     if case.feature == "purge":
         rig.prepare(case, "send", place)
         with rig.timed(case):
@@ -172,6 +185,13 @@ def _operate(rig: Rig, case: Case, place: str, call: Callable[[str], object]) ->
         with rig.timed(case):
             call(f"DLQ.{place}")
         rig.prepare(case, "take", place)
+    elif case.feature == "state-export":
+        _fill_for_handler(rig, case, place)
+        rig.home.seconds_to_handle(place, place, case.count)
+        with rig.timed(case):
+            groups = call(place)
+        assert groups == case.groups
+        rig.prepare(replace(case, feature="plain"), "take", f"{place}.out")
     else:
         _back_up(rig, case, place, call)
 
@@ -187,7 +207,8 @@ def _back_up(rig: Rig, case: Case, place: str, call: Callable[[str], object]) ->
 def cli(rig: Rig, case: Case, place: str, as_json: bool = False) -> None:
     run = rig.home.run
     operations = {"purge": lambda queue: run("purge", queue, "--yes"),
-                  "replay": lambda queue: run("dead", "replay", queue), "backup": lambda folder: run("backup", folder)}
+                  "replay": lambda queue: run("dead", "replay", queue), "backup": lambda folder: run("backup", folder),
+                  "state-export": lambda name: run("state", "export", name).stdout.count("\n")}
     if case.feature in operations:
         return _operate(rig, case, place, operations[case.feature])
     form = ["--json"] if as_json else []
@@ -230,7 +251,14 @@ def web(rig: Rig, case: Case, place: str) -> None:
     def post(path: str, **parameters: object) -> object:
         return rig.home.api.post(path, **parameters).json()
 
-    operations = {"purge": lambda queue: post("/api/purge", destination=queue),
+    def export(name: str) -> int:
+        count, page = 0, {"next": 0}
+        while page["next"] is not None:
+            page = rig.home.api.get("/api/state/export", handler=name, position=page["next"]).json()
+            count += len(page["groups"])
+        return count
+
+    operations = {"purge": lambda queue: post("/api/purge", destination=queue), "state-export": export,
                   "replay": lambda queue: post("/api/dead/replay", queue=queue),
                   "backup": lambda folder: post("/api/backup", folder=folder)}
     if case.feature in operations:
@@ -247,23 +275,27 @@ def web(rig: Rig, case: Case, place: str) -> None:
             return answer
 
         headers["Authorization"] = "Bearer " + call("POST", "/api/login", {})["token"]
-        (_browse_pages if case.feature == "browse" else _send_singly)(rig, case, place, call)
+        (_browse_pages if case.feature in ("browse", "selectors") else _send_singly)(rig, case, place, call)
 
 
 def _browse_pages(rig: Rig, case: Case, place: str, call: Callable[..., dict]) -> None:
     bodies, page = [], {"more": True}
+    selector = {"selector": SELECTOR} if case.feature == "selectors" else {}
     with _backlog(rig, case, place), rig.timed(case):
         while page["more"]:
             start = {"from": page["next"]} if bodies else {}
-            page = call("GET", "/api/browse?" + urlencode({"destination": place, "limit": 1000, **start}))
+            page = call("GET", "/api/browse?" + urlencode({"destination": place, "limit": 1000, **selector, **start}))
             bodies += [message["body"] for message in page["messages"]]
     case.verify(bodies)
 
 
 def _send_singly(rig: Rig, case: Case, place: str, call: Callable[..., dict]) -> None:
     case = replace(case, count=min(case.count, 200))
+    if case.subscribers:
+        rig.prepare(case, "subscribe", place)
     with rig.timed(case):
         for body, properties, headers in case.messages():
             message = {"body": body, "properties": properties, **headers}
-            call("POST", "/api/send", {"destination": place, "message": message})
+            call("POST", "/api/send", {"destination": f"topic://{place}" if case.subscribers else place,
+                                       "message": message})
     rig.prepare(case, "take", place)
