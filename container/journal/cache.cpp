@@ -11,7 +11,7 @@ constexpr std::size_t spareChunks = 6;
 }  // namespace
 
 std::span<char> Cache::addChunk(Position start, std::size_t size, std::string_view carried) {
-  Buffer buffer = obtain(size <= chunkBytes_ ? chunkBytes_ : roundUp(size, chunkBytes_));
+  Buffer buffer = obtain(std::max(chunkBytes_, roundUp(size, roundUp(chunkBytes_ / 8))));
   std::ranges::copy(carried, buffer.data());
   if (!chunks_.empty()) {
     chunks_.back().end = start;
