@@ -31,7 +31,8 @@ struct Entry {
     // In memory only:
     AwaitsSync = 16,  // hidden until its order is synced
     HasTimes = 32,
-    Saved = 64
+    Saved = 64,
+    MissedExpiry = 128  // that alarm rang while it was in flight
   };
   static constexpr std::uint8_t storedFlags = Seen | ClosesGroup | SavedDelayed;
 

@@ -116,7 +116,8 @@ void Index::giveBack(Slot slot, Timestamp now, std::optional<Timestamp> retryAt)
   Entry& entry = entries_[slot];
   Backlog& backlog = backlogOf(entry);
   Times times = entry.has(Entry::HasTimes) ? times_.at(slot) : Times();
-  if (isPast(times.expiresMs, now)) addAlarm(times.expiresMs, slot);  // its first one rang while it was in flight
+  if (entry.has(Entry::MissedExpiry)) addAlarm(times.expiresMs, slot);
+  entry.flags &= ~Entry::MissedExpiry;
   if (!retryAt || *retryAt <= now) {
     setState(entry, backlog, State::Ready);
     announce(slot, backlog);
@@ -231,7 +232,7 @@ bool Index::ringAlarm(Timestamp now, const std::function<void(Slot)>& expire) {
   const Alarm alarm = alarms_.back();
   alarms_.pop_back();
 
-  const Entry& entry = entries_[alarm.slot];
+  Entry& entry = entries_[alarm.slot];
   if (entry.order != alarm.order || !entry.has(Entry::HasTimes)) return true;
   const Times times = times_.at(alarm.slot);
   const bool waits = entry.state == State::Delayed || entry.state == State::Retrying;
@@ -239,6 +240,8 @@ bool Index::ringAlarm(Timestamp now, const std::function<void(Slot)>& expire) {
     expire(alarm.slot);
   } else if (waits && isPast(times.dueMs, now)) {
     becomeDue(alarm.slot, {0, times.expiresMs});
+  } else if (isPast(times.expiresMs, now)) {
+    entry.flags |= Entry::MissedExpiry;
   }
   return true;
 }

@@ -232,6 +232,17 @@ TEST_F(Retries, ATopicsDeadLetterReplaysToItsOwnSubscriptionAlone) {
   EXPECT_EQ(other.texts(), Texts{"m"});
 }
 
+TEST_F(Retries, AMessageThatExpiresInFlightIsDeadLetteredThoughTheClockStepsBack) {
+  Inbox& inbox = open("q", 1);
+  send("q", textMessage("m").timeToLive(1min));
+  settle();
+  advance(1min);
+  advance(-30s);
+  close(inbox);
+  advance(1min);
+  EXPECT_EQ(browse("DLQ.q"), Texts{"m"});
+}
+
 TEST_F(Retries, AMessageThatExpiresWhileRetryingFreesItsGroup) {
   Inbox& inbox = open("q", 1, {}, {.handler = "h"});
   send("q", textMessage("a1").group("a").timeToLive(1min));
