@@ -145,6 +145,7 @@ TlsContext::TlsContext(const std::filesystem::path& certificate, const std::file
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION);
   SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
+  SSL_CTX_set_num_tickets(context, 0);  // stomp.py can lose its first frame while another thread reads a ticket
   SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return -1; });  // never ask at the terminal
   if (SSL_CTX_use_certificate_chain_file(context, certificate.c_str()) != 1) {
     throw std::runtime_error(fmt::format("cannot use {} as a PEM certificate: {}", certificate.string(), takeError()));
