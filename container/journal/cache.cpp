@@ -80,14 +80,14 @@ Buffer Cache::obtain(std::size_t size) {
   Buffer buffer = std::move(*spare);
   spares_.erase(spare);
   sparesBytes_ -= buffer.size();
+  unusedSparesBytes_ = std::min(unusedSparesBytes_, sparesBytes_);
   return buffer;
 }
 
 void Cache::makeRoom(std::size_t size) {
   while (bytes() + size > budgetBytes_) {
     if (!spares_.empty()) {
-      sparesBytes_ -= spares_.back().size();
-      spares_.pop_back();
+      dropSpare();
     } else if (!dropOne()) {
       return;
     }
@@ -122,9 +122,22 @@ void Cache::dropBlock(Blocks::iterator block) {
 }
 
 void Cache::keepSpare(Buffer buffer) {
-  if (buffer.size() < chunkBytes_ || sparesBytes_ + buffer.size() > spareChunks * chunkBytes_) return;
+  if (buffer.size() < chunkBytes_) return;
   sparesBytes_ += buffer.size();
   spares_.push_back(std::move(buffer));
+}
+
+void Cache::dropSpare() {
+  sparesBytes_ -= spares_.back().size();
+  spares_.pop_back();
+}
+
+bool Cache::canShrink() const { return sparesBytes_ > spareChunks * chunkBytes_; }
+
+void Cache::shrink() {
+  const std::uint64_t usedBytes = sparesBytes_ - std::min(sparesBytes_, unusedSparesBytes_);
+  while (canShrink() && sparesBytes_ > usedBytes) dropSpare();
+  unusedSparesBytes_ = sparesBytes_;
 }
 
 }  // namespace roost::journal

@@ -45,6 +45,10 @@ class Cache {
   /// Drops what lies wholly before `position`.
   void forget(Position position);
 
+  /// What is dropped is kept for use again, within the budget. This frees what has not been used since the last call.
+  void shrink();
+  bool canShrink() const;
+
   std::uint64_t bytes() const { return chunksBytes_ + blocksBytes_ + sparesBytes_; }
   std::uint64_t readBytes() const { return readBytes_; }
 
@@ -63,6 +67,7 @@ class Cache {
   bool dropOne();
   bool canDropChunk() const { return chunks_.size() > 1 && chunks_.front().end <= synced_; }
   void dropChunk();
+  void dropSpare();
   void dropBlock(Blocks::iterator block);
   void keepSpare(Buffer buffer);
 
@@ -85,6 +90,7 @@ class Cache {
   std::uint64_t chunksBytes_ = 0;
   std::uint64_t blocksBytes_ = 0;
   std::uint64_t sparesBytes_ = 0;
+  std::uint64_t unusedSparesBytes_ = 0;  // the least that it has been since the last shrink
   std::uint64_t readBytes_ = 0;
 };
 

@@ -8,7 +8,7 @@ namespace {
 constexpr std::uint64_t smallWriteBytes = 32 << 10;
 constexpr std::uint64_t zerosAheadBytes = 128 << 10;  // more would show in the tail of a round trip's latency
 constexpr std::uint64_t largestMarginBytes = 256 << 20;
-constexpr int mostRemovalsAtOnce = 2;
+constexpr int mostRemovalsAtOnce = 1;
 
 }  // namespace
 

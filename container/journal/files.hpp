@@ -57,7 +57,7 @@ class Files {
   bool isSmallAppend(Position end) const;
 
   /// Gives up what lies before `start`, and adds segments. `neededEnd` is reached whatever the limit and the margin.
-  /// It deletes only a few files at a time, since that is slow: returns true if more are left.
+  /// It deletes only one file at a time, since that is slow: returns true if more are left.
   bool arrange(Position start, const Provision& provision, Position neededEnd);
 
   /// Records how far the batches are synced, so that damage to the last of them is not taken for a torn tail, and

@@ -5,16 +5,15 @@
 namespace roost::store {
 namespace {
 
-constexpr std::size_t allocationOverheadBytes = 16;
 constexpr std::size_t worthReturningBytes = 4 << 20;
 
 }  // namespace
 
 Bodies::~Bodies() {
   for (const auto& page : pages_) {
-    if (!page || heapBytes_ == 0) continue;
+    if (!page || heap_.bytes() == 0) continue;
     for (const Body& body : *page) {
-      if (body.where >= onHeap) delete[] address(body);
+      if (body.where >= onHeap) heap_.release(address(body), body.size);
     }
   }
 }
@@ -30,11 +29,9 @@ broker::BodyId Bodies::addToJournal(std::string_view envelope, std::uint32_t ref
 
 broker::BodyId Bodies::addToHeap(std::string_view envelope, std::uint32_t references) {
   const broker::Slot slot = takeSlot();
-  char* copy = new char[envelope.size()];
+  char* copy = heap_.allocate(envelope.size());
   envelope.copy(copy, envelope.size());
   at(slot) = {std::bit_cast<std::uint64_t>(copy) + onHeap, static_cast<std::uint32_t>(envelope.size()), references};
-  heapBytes_ += envelope.size() + allocationOverheadBytes;
-  heapPeakBytes_ = std::max(heapPeakBytes_, heapBytes_);
   return broker::BodyId(slot);
 }
 
@@ -43,8 +40,7 @@ std::uint32_t Bodies::release(broker::BodyId id) {
   const std::uint32_t size = body.size;
   if (--body.references > 0) return size;
   if (body.where >= onHeap) {
-    delete[] address(body);
-    heapBytes_ -= size + allocationOverheadBytes;
+    heap_.release(address(body), size);
   } else {
     ledger_.removeBody(body.where, size);
   }
@@ -89,7 +85,9 @@ void Bodies::moveForward(broker::Slot slot, journal::Position position) {
 }
 
 bool Bodies::hasSpareTable() const { return count_ == 0 && pages_.size() * sizeof(Page) > worthReturningBytes; }
-bool Bodies::canShrink() const { return hasSpareTable() || (heapBytes_ == 0 && heapPeakBytes_ > worthReturningBytes); }
+bool Bodies::canShrink() const {
+  return hasSpareTable() || (heap_.bytes() == 0 && heap_.peakBytes() > worthReturningBytes);
+}
 
 void Bodies::shrink() {
   if (!canShrink()) return;
@@ -98,7 +96,7 @@ void Bodies::shrink() {
     pagesWithoutGaps_ = 0;
     firstFree_ = broker::noSlot;
   }
-  heapPeakBytes_ = heapBytes_;
+  heap_.dropSpares();
   ::malloc_trim(0);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "journal/journal.hpp"
+#include "store/heap.hpp"
 #include "store/ledger.hpp"
 
 #include <array>
@@ -29,7 +30,7 @@ class Bodies {
   /// Copies the body that was stored at `position` to the journal's end, if it is still the one in that slot.
   void moveForward(broker::Slot slot, journal::Position position);
 
-  std::uint64_t heapBytes() const { return heapBytes_; }
+  std::uint64_t heapBytes() const { return heap_.bytes(); }
 
   /// Returns to the system what a backlog that has gone left behind.
   void shrink();
@@ -65,8 +66,7 @@ class Bodies {
   std::size_t pagesWithoutGaps_ = 0;
   broker::Slot firstFree_ = broker::noSlot;
   std::uint64_t count_ = 0;
-  std::uint64_t heapBytes_ = 0;
-  std::uint64_t heapPeakBytes_ = 0;
+  Heap heap_;
 };
 
 }  // namespace roost::store

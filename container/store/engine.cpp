@@ -134,10 +134,12 @@ bool Engine::poll() {
   if (journal_.poll() || shrunk) takeNews();
   journal_.cache().setBudget(limits_.memoryBytes - std::min(limits_.memoryBytes, bodies_.heapBytes()));
   journal_.cache().trim();
-  if (!mayCompact()) return false;
+  if (!mayCompact() || !isCompactionsTurn()) return false;
+  const journal::Position before = journal_.end();
   compacting_ = true;
   compactor_.step(*contents_);
   compacting_ = false;
+  if (journal_.end() != before) compactedUpTo_ = journal_.end();
   if (journal_.openBytes() > 0) sealIfLarge();
   return true;
 }
@@ -156,6 +158,16 @@ void Engine::takeNews() {
 bool Engine::mayCompact() const {
   return compactor_.isRunning() && !pinned_ && !inTransaction_ && journal_.unsyncedBytes() < unsyncedLimitBytes_ &&
          !(space_.isTight() && (journal_.isDiscarding() || compactor_.canDiscard()));
+}
+
+// A commit waits behind one step's copies at most, and compaction still gets as much of the disk as all others.
+bool Engine::isCompactionsTurn() const {
+  return journal_.progress().synced >= compactedUpTo_ || journal_.end() >= compactedUpTo_ + space_.batchBytes();
+}
+
+void Engine::shrink() {
+  bodies_.shrink();
+  journal_.cache().shrink();
 }
 
 bool Engine::flush(Leisure leisure) {

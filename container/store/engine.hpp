@@ -16,8 +16,8 @@ class Engine final : public broker::Storage {
   void setLimits(const Limits& limits);
   bool poll();
   bool flush(Leisure leisure = Leisure::Busy);
-  bool canShrink() const { return bodies_.canShrink(); }
-  void shrink() { bodies_.shrink(); }
+  bool canShrink() const { return bodies_.canShrink() || journal_.cache().canShrink(); }
+  void shrink();
   void close();
   Statistics statistics() const;
   bool isFull() const { return full_; }
@@ -62,6 +62,7 @@ class Engine final : public broker::Storage {
   broker::Room lackOfRoom(std::size_t bytes, broker::Claimant claimant);
   bool isMakingRoom() const;
   bool mayCompact() const;
+  bool isCompactionsTurn() const;
   bool fitsOnHeap(std::size_t bytes) const { return bodies_.heapBytes() + bytes <= limits_.memoryBytes / 4 * 3; }
 
   platform::Disk& disk_;
@@ -85,6 +86,7 @@ class Engine final : public broker::Storage {
   std::uint64_t liveBytesAtNews_ = 0;
   std::uint64_t transactions_ = 0;
   journal::Position firstPosition_ = 0;
+  journal::Position compactedUpTo_ = 0;  // the journal's end after the last step that copied anything
 };
 
 }  // namespace roost::store
