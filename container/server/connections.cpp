@@ -7,7 +7,7 @@
 namespace roost::server {
 namespace {
 
-constexpr std::size_t readBufferBytes = 256 << 10;
+constexpr std::size_t readBufferBytes = 192 << 10;  // what one read brings fits in a consumer's output, as deliveries
 constexpr std::size_t operatorConnections = 32;
 constexpr std::size_t warningsPerMinute = 100;
 constexpr std::size_t longestWarning = 1000;

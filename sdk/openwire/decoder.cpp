@@ -30,7 +30,7 @@ bool isDestination(std::uint8_t typeId) {
   return typeId >= destinationTypeOffset + ROOST_QUEUE && typeId <= destinationTypeOffset + ROOST_TEMPORARY_TOPIC;
 }
 
-[[noreturn]] void refuseType(std::uint8_t typeId) {
+[[noreturn, gnu::noinline]] void refuseType(std::uint8_t typeId) {
   throw FormatError("OpenWire type " + std::to_string(typeId) + " is unknown or out of place");
 }
 
@@ -45,7 +45,13 @@ class Reader {
 
   void readWhole(Command& command) {
     const std::uint8_t typeId = byte();
-    if (!readAlternative(typeId, command)) refuseType(typeId);
+    if (hasTypeId<Message>(typeId)) {
+      readQuickly(typeId, command.emplace<Message>(Defaults<Message>()));
+    } else if (hasTypeId<MessageDispatch>(typeId)) {
+      readQuickly(typeId, command.emplace<MessageDispatch>(Defaults<MessageDispatch>()));
+    } else if (!readAlternative(typeId, command)) {
+      refuseType(typeId);
+    }
     if (!input_.empty()) throw FormatError("a frame of type " + std::to_string(typeId) + " has bytes left over");
   }
 
@@ -68,7 +74,10 @@ class Reader {
   std::string_view takeText() {
     const std::string_view encoded = takeCounted<std::uint16_t>(input_);
     if (skippedDepth_ > 0 || wire::plainPrefix(encoded) == encoded.size()) return encoded;
-    return fromModifiedUtf8(encoded, scratch_.next());
+    return convertText(encoded, scratch_);
+  }
+  [[gnu::noinline]] static std::string_view convertText(std::string_view encoded, Scratch& scratch) {
+    return fromModifiedUtf8(encoded, scratch.next());
   }
   void read(Raw raw) {
     if (present()) raw.bytes = takeCounted<std::uint32_t>(input_);
@@ -97,6 +106,12 @@ class Reader {
     if (!hasTypeId<Type>(typeId)) refuseType(typeId);
     if constexpr (std::same_as<Type, Message>) object.type = Message::Type(typeId);
     fields(*this, object);
+  }
+  // With all of it inlined, a copy that nothing else can reach keeps its position in a register.
+  [[gnu::flatten]] void readQuickly(std::uint8_t typeId, Object auto& object) {
+    Reader copy = *this;
+    copy.readFields(typeId, object);
+    input_ = copy.input_;
   }
   void read(Object auto& object) {
     if (present()) readFields(byte(), object);
@@ -148,7 +163,12 @@ class Reader {
     for (auto count = takeNumber<std::int16_t>(input_); count > 0; --count) read(UnusedObject{});
   }
 
-  [[gnu::noinline]] void skipFields(std::uint8_t typeId) {
+  void skipFields(std::uint8_t typeId) { input_ = afterFields(*this, typeId); }
+  [[gnu::noinline]] static std::string_view afterFields(Reader copy, std::uint8_t typeId) {
+    copy.passOverFields(typeId);
+    return copy.input_;
+  }
+  void passOverFields(std::uint8_t typeId) {
     if (isDestination(typeId)) return read(UnusedText{});
     if (++skippedDepth_ > maxSkippedDepth) {
       throw FormatError("OpenWire objects are nested more than " + std::to_string(maxSkippedDepth) + " deep");
@@ -156,7 +176,6 @@ class Reader {
     Identifier identifier;
     Command command;
     if (!readAlternative(typeId, identifier) && !readAlternative(typeId, command)) refuseType(typeId);
-    --skippedDepth_;
   }
 
   std::string_view input_;

@@ -16,25 +16,18 @@ bool isAbsent(const ProducerId& id) { return id.connection.empty(); }
 
 class Writer {
  public:
-  Writer(int version, std::string& output) : version_(version), output_(output), gatherer_(output) {}
+  Writer(int version, Gatherer gatherer, std::string& spare) : version_(version), gatherer_(gatherer), spare_(spare) {}
 
   int version() const { return version_; }
 
   [[gnu::always_inline]] void operator()(auto&&... field) { (write(field), ...); }
 
   template <Object Type>
-  void writeFrame(const Type& command) {
-    const std::size_t start = output_.size();
-    try {
-      write(std::int32_t(0));
-      // The layout takes what a reader can fill; a writer changes none of it.
-      writeFields(const_cast<Type&>(command));  // NOLINT(cppcoreguidelines-pro-type-const-cast)
-      gatherer_.flush();
-      patchNumber(countOf<std::int32_t>(output_.size() - start - sizeof(std::int32_t)), start, output_);
-    } catch (...) {
-      output_.resize(start);
-      throw;
-    }
+  void writeUnsizedFrame(const Type& command) {
+    write(std::int32_t(0));
+    // The layout takes what a reader can fill; a writer changes none of it.
+    writeFields(const_cast<Type&>(command));  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+    gatherer_.flush();
   }
 
  private:
@@ -113,21 +106,36 @@ class Writer {
   }
 
   int version_;
-  std::string& output_;
-  std::string spare_;
   Gatherer gatherer_;
+  std::string& spare_;
 };
+
+template <Object Type>
+[[gnu::always_inline]] inline void writeFrame(const Type& command, int version, std::string& output) {
+  const std::size_t start = output.size();
+  Gatherer::Space space;
+  std::string spare;
+  try {
+    Writer(version, {space, output}, spare).writeUnsizedFrame(command);
+    patchNumber(countOf<std::int32_t>(output.size() - start - sizeof(std::int32_t)), start, output);
+  } catch (...) {
+    output.resize(start);
+    throw;
+  }
+}
 
 }  // namespace
 
 void encode(const Command& command, int version, std::string& output) {
-  std::visit([&](const auto& alternative) { Writer(version, output).writeFrame(alternative); }, command);
+  std::visit([&](const auto& alternative) { writeFrame(alternative, version, output); }, command);
 }
 
-void encode(const Message& message, int version, std::string& output) { Writer(version, output).writeFrame(message); }
+[[gnu::flatten]] void encode(const Message& message, int version, std::string& output) {
+  writeFrame(message, version, output);
+}
 
-void encode(const MessageDispatch& dispatch, int version, std::string& output) {
-  Writer(version, output).writeFrame(dispatch);
+[[gnu::flatten]] void encode(const MessageDispatch& dispatch, int version, std::string& output) {
+  writeFrame(dispatch, version, output);
 }
 
 }  // namespace roost::openwire

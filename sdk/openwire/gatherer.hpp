@@ -8,21 +8,22 @@
 #include <concepts>
 #include <cstring>
 #include <string>
-#include <utility>
 
 namespace roost::openwire {
 
 class Gatherer {
  public:
-  explicit Gatherer(std::string& output) : output_(output) {}
+  /// It lies outside the gatherer, whose position can then stay in a register.
+  using Space = std::array<char, 1024>;
+
+  Gatherer(Space& space, std::string& output) : space_(space), output_(output) {}
 
   template <std::integral Number>
   [[gnu::always_inline]] void addNative(Number number) {
-    if (size_ + sizeof number > gathered_.size()) [[unlikely]]
+    if (size_ > space_.size() - sizeof number) [[unlikely]]
       flush();
-    const std::size_t position = size_;
-    std::memcpy(gathered_.data() + position, &number, sizeof number);
-    size_ = position + sizeof number;
+    std::memcpy(space_.data() + size_, &number, sizeof number);
+    size_ += sizeof number;
   }
 
   template <std::integral Number>
@@ -32,20 +33,26 @@ class Gatherer {
   }
 
   void addBytes(std::string_view bytes) {
-    if (bytes.size() <= gathered_.size() - size_) {
-      size_ += bytes.copy(gathered_.data() + size_, bytes.size());
+    if (bytes.size() <= space_.size() - size_) {
+      size_ += bytes.copy(space_.data() + size_, bytes.size());
     } else {
-      flush().append(bytes);
+      append(flush(), bytes);
     }
   }
 
   /// Returns the output, which lacks the latest pieces until this is called.
-  [[gnu::noinline]] std::string& flush() { return output_.append(gathered_.data(), std::exchange(size_, 0)); }
+  [[gnu::always_inline]] std::string& flush() {
+    append(output_, {space_.data(), size_});
+    size_ = 0;
+    return output_;
+  }
 
  private:
+  [[gnu::noinline]] static void append(std::string& output, std::string_view bytes) { output.append(bytes); }
+
+  Space& space_;
   std::string& output_;
   std::size_t size_ = 0;
-  std::array<char, 1024> gathered_;
 };
 
 }  // namespace roost::openwire

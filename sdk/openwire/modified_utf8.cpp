@@ -77,7 +77,7 @@ bool isSpelledAlike(std::string_view text) {
 
 }  // namespace
 
-std::string_view fromModifiedUtf8(std::string_view encoded, std::string& spare) {
+[[gnu::noinline]] std::string_view fromModifiedUtf8(std::string_view encoded, std::string& spare) {
   if (wire::isUtf8(encoded)) return encoded;
   spare.clear();
   for (copyPlainPrefix(encoded, spare); !encoded.empty(); copyPlainPrefix(encoded, spare)) {
@@ -88,7 +88,7 @@ std::string_view fromModifiedUtf8(std::string_view encoded, std::string& spare) 
   return spare;
 }
 
-std::string_view toModifiedUtf8(std::string_view text, std::string& spare) {
+[[gnu::noinline]] std::string_view toModifiedUtf8(std::string_view text, std::string& spare) {
   const std::string_view rest = text.substr(wire::plainPrefix(text));
   if (rest.empty() || isSpelledAlike(rest)) return text;
   spare.clear();

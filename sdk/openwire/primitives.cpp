@@ -34,7 +34,7 @@ void checkDepth(int depth) {
 
 class CollectionReader {
  public:
-  CollectionReader(std::string_view input, std::string& output) : input_(input), output_(output) {}
+  CollectionReader(std::string_view input, std::string& output) : input_(input), output_(space_, output) {}
 
   bool ended() const { return input_.empty(); }
   void finish() { output_.flush(); }
@@ -100,13 +100,14 @@ class CollectionReader {
   }
 
   std::string_view input_;
+  Gatherer::Space space_;
   Gatherer output_;
   std::string spare_;
 };
 
 class CollectionWriter {
  public:
-  explicit CollectionWriter(std::string& output) : output_(output) {}
+  explicit CollectionWriter(std::string& output) : output_(space_, output) {}
 
   void finish() { output_.flush(); }
 
@@ -171,6 +172,7 @@ class CollectionWriter {
     isShort ? counted<std::int16_t>(encoded) : counted<std::int32_t>(encoded);
   }
 
+  Gatherer::Space space_;
   Gatherer output_;
   std::string spare_;
 };

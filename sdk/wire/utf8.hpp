@@ -12,7 +12,7 @@ namespace roost::wire {
 /// How many leading bytes are ASCII other than NUL, which every encoding here spells alike.
 inline std::size_t plainPrefix(std::string_view bytes) {
   constexpr std::size_t step = 16;
-  const auto isPlain = [&](std::size_t from) {
+  const auto isPlain = [&](std::size_t from) __attribute__((always_inline)) {
     constexpr std::uint64_t ones = 0x0101010101010101;
     std::array<std::uint64_t, 2> words;
     std::memcpy(words.data(), bytes.data() + from, step);
