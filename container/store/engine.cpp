@@ -162,7 +162,8 @@ bool Engine::mayCompact() const {
 
 // A commit waits behind one step's copies at most, and compaction still gets as much of the disk as all others.
 bool Engine::isCompactionsTurn() const {
-  return journal_.progress().synced >= compactedUpTo_ || journal_.end() >= compactedUpTo_ + space_.batchBytes();
+  const bool synced = journal_.end() - journal_.unsyncedBytes() >= compactedUpTo_;
+  return synced || journal_.end() >= compactedUpTo_ + space_.batchBytes();
 }
 
 void Engine::shrink() {

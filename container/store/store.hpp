@@ -45,7 +45,8 @@ class Store {
   /// then it returns true, and poll() has news.
   bool flush(Leisure leisure);
 
-  /// Returns to the system the memory of a backlog that has gone. Taking it again is slow, so let a lull pass first.
+  /// Returns to the system the memory of a backlog that has gone. Taking it again is slow, so call it at most once a
+  /// second.
   void shrink();
   bool canShrink() const;
 

@@ -160,6 +160,14 @@ def test_one_old_message_pins_no_disk(home):
     assert home.start().browse("old") == ["still here"]
 
 
+def test_the_memory_of_a_backlog_that_has_gone_is_given_back(home):
+    sent = bodies(600, size=100_000)
+    home.start().send("orders", sent)
+    assert home.status()["memory"]["used"] > 50 * MIB
+    assert home.receive("orders", len(sent)) == sent
+    wait_for(lambda: home.status()["memory"]["used"] < 16 * MIB, "the spare memory to be freed")
+
+
 def test_non_persistent_messages_spill_past_limits_memory_and_leave_nothing_behind(home):
     home.configure('[limits]\nmemory = "4MiB"\n')
     sent = bodies(1500, size=100_000)

@@ -256,6 +256,27 @@ TEST_F(FullDisk, DrainsOneMessageAtATimeBehindAnOldBacklogWithNoSpaceToBeHad) {
   EXPECT_EQ(browse(*node.connect({}), "old"), numbers(0, 1499));
 }
 
+// Their entries are copied in steps that end on a sealed batch, with nobody else writing.
+TEST_F(FullDisk, ComesToRestSayingFullBehindManySmallMessages) {
+  const auto client = node.connect({});
+  Status status = Status::Committed;
+  for (int number = 0; number < 60'000; ++number) {
+    while (client->send(Letter{.number = number, .size = 16}.envelope(queue("old"), now)).status == Status::Busy) {
+      node.settle();
+    }
+  }
+  for (int number = 0, waits = 0; status != Status::Full; ++number) {
+    const std::string name = number % 2 == 0 ? "kept" : "taken";
+    status = client->send(Letter{.number = number, .size = 20'000}.envelope(queue(name), now)).status;
+    waits = status == Status::Busy ? waits + 1 : 0;
+    ASSERT_LT(waits, 5) << "producers wait for a compaction that has stopped";
+    node.settle();
+    if (status == Status::Committed && name == "taken") consume(node, name, 1);
+  }
+  EXPECT_HOLDS(node.engine.statistics().full, "limits.disk");
+  EXPECT_GT(node.engine.statistics().compactedBytes, 60'000U * store::entryBytes);
+}
+
 TEST_F(FullDisk, LetsAHandlerRelayABacklogThatFillsIt) {
   fill("old", 1500);
   const int count = fill("in");
