@@ -4,6 +4,7 @@
 #include "broker/storage.hpp"
 
 #include <bit>
+#include <cassert>
 #include <memory>
 #include <vector>
 
@@ -23,7 +24,9 @@ class FreeSlots {
       (size_ == 0 ? first_ : runs_[last_].next) = index;
       last_ = index;
     }
-    run.free |= std::uint64_t{1} << slot % runSlots;
+    const std::uint64_t bit = std::uint64_t{1} << slot % runSlots;
+    assert((run.free & bit) == 0);
+    run.free |= bit;
     ++size_;
   }
 

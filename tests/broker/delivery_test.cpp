@@ -84,6 +84,28 @@ TEST_F(Queues, PriorityAndSelectorsReachTheWholeBacklog) {
   EXPECT_EQ(any.texts(), Texts{"urgent"});
 }
 
+TEST_F(Queues, AGroupThatAnExclusiveConsumerTookOverGoesOnWhenItsFormerOwnerLeaves) {
+  Inbox& former = open("q", 1);
+  send("q", {"g1"}, "g");
+  settle();
+  Inbox& other = open("q", 1);
+  send("q", {"g2"}, "g");
+  settle();
+  former->acknowledge(former.take("g1"));
+  settle();
+  former->setWindow(0);
+  former->acknowledge(former.take("g2"));
+  Inbox& heir = open("q", 5, {.exclusive = true});
+  heir->setWindow(5, 1);
+  send("q", {"g3", "g4"}, "g");
+  settle();
+  heir->acknowledge(heir.take("g3"));
+  close(former);
+  settle();
+  EXPECT_EQ(heir.texts(), Texts{"g4"});
+  EXPECT_EQ(other.texts(), Texts{});
+}
+
 TEST_F(Queues, AnExclusiveConsumerShutsOthersOutUntilItLeaves) {
   Inbox& owner = open("q", 1, {.exclusive = true});
   Inbox& other = open("q", 10, {.selector = "TRUE"});
