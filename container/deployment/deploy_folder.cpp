@@ -107,9 +107,10 @@ void DeployFolder::finishInstalling() const {
   if (!fs::exists(decided)) return;
   try {
     moveIn(decided, path_);
-  } catch (const std::exception&) {
+  } catch (const std::exception& error) {
     discard(decided);  // or it would stand in the way of every later change
-    throw;
+    throw std::runtime_error(error.what() +
+                             std::string("; deploy/ may hold only some of the new files, so deploy again"));
   }
   discard(decided);
   platform::syncPath(path_);
