@@ -8,9 +8,11 @@ import pytest
 from support.handlers import (await_handler, dead_letters, deployment, descriptor, is_alive, numbered, outputs, serve,
                               settle)
 from support.home import plugin, wait_for
+from support.stomp_client import StompClient
 
 FAULTS = {
     "throw oops": ["oops"],
+    "throw-int": ["int"],
     "segfault": ["SIGSEGV", "writeThroughNull", "Scripted::onMessage"],
     "segfault-elsewhere": ["SIGSEGV", "writeThroughNull"],
     "overflow": ["SIGSEGV", "recurse"],
@@ -28,19 +30,22 @@ FAULTS = {
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_only_the_guilty_message_is_dead_lettered(home, fault):
+    home.listen("stomp")
     home.install("relay", descriptor("relay", 'queue = "other"', 'to = "other.out"'))
     timeout = 'timeout = "1s"' if fault in ("loop", "block") else ""
     serve(home, "scripted", f"attempts = 1\npool = 8\n{timeout}", top='memory_limit = "96MiB"' * (fault == "leak-on"))
     bystander = settle(home, "relay")["pid"]
-    good = [f"nap {number}" for number in range(3000)]
+    client = StompClient(home.ports["stomp"]).subscribe("/queue/other.out")
+    good = [f"nap {number}" for number in range(3000)] + ["flood 20000", "fork"]
     home.send("in", good[:1500] + [fault] + good[1500:])
 
     assert sorted(outputs(home, len(good))) == sorted(good)
     [(body, attempts, reason)] = dead_letters(home, 1)
     assert (body, attempts, home.depth("DLQ.in")) == (fault, 1, 0)
     assert [part for part in FAULTS[fault] if part not in reason] == [], reason
-    home.send("other", ["still here"])
-    assert home.receive("other.out", 1) == ["still here"] and deployment(home, "relay")["pid"] == bystander
+    client.send("/queue/other", "still here")
+    assert client.bodies(1) == ["still here"] and deployment(home, "relay")["pid"] == bystander
+    client.disconnect()
 
 
 def test_each_death_costs_one_attempt_and_keeps_the_order(home):
