@@ -89,13 +89,13 @@ std::vector<Destination> deadLetterQueues(Services& services, const Call& call) 
 
 void listDead(Services& services, const CallPointer& call) {
   services.jobs.add(
-      call, [&services, call, queues = deadLetterQueues(services, *call), walk = std::shared_ptr<Walk>(),
+      call, [&services, call, queues = deadLetterQueues(services, *call), walk = std::shared_ptr<SlicedScan>(),
              choose = chooser(call->parameters, "id"), reasons = Reasons(), groups = Json::serialized("[]")]() mutable {
         if (queues.empty()) {
           call->answer(Json::object({{"groups", groups}}));
           return Step::Done;
         }
-        if (!walk) walk = std::make_shared<Walk>(services, *call, queues.back(), Scan::Action::Look);
+        if (!walk) walk = std::make_shared<SlicedScan>(services, *call, queues.back(), Scan::Action::Look);
         const auto take = [&](const roost_message& message) {
           return (!choose || choose(message)) && reasons.take(message);
         };

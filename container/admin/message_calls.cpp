@@ -18,18 +18,18 @@ void purge(Services& services, const CallPointer& call) {
   sweep(services, call, call->parameters.destination("destination"), Scan::Action::Purge);
 }
 
-std::string spell(const Scan::Bookmark& mark) {
+std::string spell(const broker::Bookmark& mark) {
   return fmt::format("{}.{}.{}", mark.order, mark.backlog, fmt::join(mark.shortcuts, "."));
 }
 
-Scan::Bookmark parseBookmark(std::string_view text) {
+broker::Bookmark parseBookmark(std::string_view text) {
   const auto take = [&text](auto& number) {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
     if (error != std::errc()) throw ApiError(400, R"("from" must be the "next" of an earlier page)");
     text.remove_prefix(std::size_t(end - text.data()));
     if (text.starts_with('.')) text.remove_prefix(1);
   };
-  Scan::Bookmark mark;
+  broker::Bookmark mark;
   take(mark.order);
   take(mark.backlog);
   while (!text.empty()) take(mark.shortcuts.emplace_back());
@@ -48,7 +48,7 @@ class Page {
   }
 
   /// Returns true once the page is complete. What lies before the offset is read only if choosing needs that.
-  bool takeTurn(Walk& walk) {
+  bool takeTurn(SlicedScan& walk) {
     if (walk.matched() < offset_) return walk.takeTurn(choose_, offset_).done;
     const auto visit = [&](const roost_message& message) { return take(message, walk.scan()); };
     return walk.takeTurn(visit, walk.matched() + room_ + 1).done || next_;
@@ -88,12 +88,12 @@ class Page {
   std::uint64_t bodyLimit_;
   std::string answer_ = R"({"messages":[)";  // written in place, as Json would copy its megabytes several times
   Json bodySizes_ = Json::serialized("[]");
-  std::optional<Scan::Bookmark> next_;
+  std::optional<broker::Bookmark> next_;
 };
 
 void browse(Services& services, const CallPointer& call) {
   const Destination destination = call->parameters.destination("destination");
-  const auto walk = std::make_shared<Walk>(services, *call, destination, Scan::Action::Look);
+  const auto walk = std::make_shared<SlicedScan>(services, *call, destination, Scan::Action::Look);
   if (call->parameters.has("from")) walk->scan().startAt(parseBookmark(call->parameters.text("from")));
   services.jobs.add(call, [call, walk, page = Page(call->parameters)]() mutable {
     if (!page.takeTurn(*walk)) return Step::Again;

@@ -21,7 +21,7 @@ void requireAdminRight(Services& services, const Call& call, const Destination& 
 
 }  // namespace
 
-const Scan::Progress& Walk::takeTurn(const Scan::Visitor& visitor, std::uint64_t mostMatched) {
+const Scan::Progress& SlicedScan::takeTurn(const Scan::Visitor& visitor, std::uint64_t mostMatched) {
   const platform::Instant end = platform::steadyTime() + scanSlice;
   while (true) {
     const Scan::Progress& progress = scan_->step(std::min<std::uint64_t>(scanBatch, mostMatched - matched_), visitor);
@@ -50,7 +50,7 @@ Scan::Visitor chooser(const Parameters& parameters, std::string_view idsName) {
 void sweep(Services& services, const CallPointer& call, const Destination& destination, Scan::Action action) {
   requireAdminRight(services, *call, destination);
   const bool dryRun = call->parameters.flag("dry_run");
-  const auto walk = std::make_shared<Walk>(services, *call, destination, dryRun ? Scan::Action::Look : action);
+  const auto walk = std::make_shared<SlicedScan>(services, *call, destination, dryRun ? Scan::Action::Look : action);
   services.jobs.add(call, [&services, call, walk, action, choose = chooser(call->parameters, "ids")] {
     const Scan::Progress& progress = walk->takeTurn(choose);
     if (!progress.done) return Step::Again;

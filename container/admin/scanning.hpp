@@ -6,11 +6,11 @@
 namespace roost::admin {
 
 /// A scan with the client that it belongs to.
-class Walk {
+class SlicedScan {
  public:
   using Scan = broker::Scan;
 
-  Walk(Services& services, const Call& call, const Destination& destination, Scan::Action action)
+  SlicedScan(Services& services, const Call& call, const Destination& destination, Scan::Action action)
       : client_(services.connect(call)), scan_(client_->scan(destination, call.parameters.text("selector"), action)) {}
 
   /// Goes on for about a millisecond. Ends early once `mostMatched` messages have been chosen in all.

@@ -17,7 +17,10 @@ class BacklogScan final : public Scan {
         rights_(rights) {}
 
   Bookmark bookmark() const override { return walk_.bookmark(); }
-  void startAt(const Bookmark& bookmark) override { walk_.approach(start_ = bookmark); }
+  void startAt(const Bookmark& bookmark) override {
+    firstBacklog_ = walk_.approach(bookmark);
+    firstOrder_ = bookmark.order;
+  }
 
   const Progress& step(std::size_t budget, const Visitor& visitor) override {
     for (; budget > 0 && !progress_.done; --budget) {
@@ -40,7 +43,7 @@ class BacklogScan final : public Scan {
 
  private:
   bool chooses(const Entry& entry, const Visitor& visitor) {
-    if (entry.backlog == start_.backlog && entry.order < start_.order) return false;
+    if (entry.backlog == firstBacklog_ && entry.order < firstOrder_) return false;
     if (action_ != Action::Look && entry.state == Entry::State::InFlight) return false;
     if (selector_.matchesAll() && !visitor) return true;
     const roost_message message = core_.index.read(entry);
@@ -69,7 +72,8 @@ class BacklogScan final : public Scan {
   selector::Selector selector_;
   Action action_;
   const std::optional<Rights>& rights_;
-  Bookmark start_;
+  Slot firstBacklog_ = noSlot;
+  Sequence firstOrder_ = 0;
   Progress progress_;
 };
 

@@ -58,19 +58,13 @@ class Scan {
     bool done = false;
   };
 
-  /// Where a scan stood. Any numbers are safe, so it may pass through a client's hands.
-  struct Bookmark {
-    Slot backlog = noSlot;
-    Sequence order = 0;
-    std::vector<Slot> shortcuts;  // entries that were near there
-  };
-
   virtual ~Scan() = default;
 
   /// From within a visitor, marks the message that it is being shown.
   virtual Bookmark bookmark() const = 0;
 
-  /// Before the first step: starts at that message, or where it would be.
+  /// Before the first step: starts at that message, or where it would be. Throws Refusal if its queue has gone from
+  /// among others, which leaves no way to tell which of them came before it.
   virtual void startAt(const Bookmark& bookmark) = 0;
 
   /// Examines up to `budget` messages. Without a visitor, every match is chosen.

@@ -83,6 +83,13 @@ struct Delivery {
   std::string_view group;
 };
 
+/// Where a scan stood. Any numbers are safe, so it may pass through a client's hands.
+struct Bookmark {
+  std::uint64_t backlog = 0;  // a hash of its name
+  Sequence order = 0;
+  std::vector<Slot> shortcuts;  // entries that were near there
+};
+
 /// A change to the state or timers of one handler and group.
 struct GroupChange {
   enum class Kind : std::uint8_t { Set, Erase, Clear, Schedule, Cancel };

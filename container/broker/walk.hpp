@@ -1,7 +1,6 @@
 // A pass over the messages that some backlogs held when it began, taking none: the basis of browsers and scans.
 #pragma once
 
-#include "broker/client.hpp"
 #include "broker/core.hpp"
 
 namespace roost::broker {
@@ -42,9 +41,9 @@ class Walk {
   void pass() { cursors_.front().moveTo(list_, core_.index[slot()].next); }
 
   /// After `find` has found one.
-  Scan::Bookmark bookmark() const {
+  Bookmark bookmark() const {
     const Cursor& cursor = cursors_.front();
-    Scan::Bookmark mark{cursor.backlog->slot, core_.index[slot()].order};
+    Bookmark mark{hashOf(*cursor.backlog), core_.index[slot()].order};
     for (int list = 0; list < delayedList; ++list) {
       const Slot near = cursor.next[list] != noSlot ? cursor.next[list] : cursor.backlog->lists[list].last;
       if (near != noSlot) mark.shortcuts.push_back(near);
@@ -52,20 +51,30 @@ class Walk {
     return mark;
   }
 
-  /// Moves as near to the bookmark as its shortcuts still lead, and never past it.
-  void approach(const Scan::Bookmark& mark) {
-    const auto isMarked = [&](const Cursor& cursor) { return cursor.backlog && cursor.backlog->slot == mark.backlog; };
-    if (std::ranges::none_of(cursors_, isMarked)) return;
-    while (!isMarked(cursors_.front())) cursors_.pop_front();
+  /// Moves as near to the bookmark as its shortcuts still lead, and never past it. Returns the slot of its backlog.
+  Slot approach(const Bookmark& mark) {
+    if (cursors_.empty()) return noSlot;
+    while (!cursors_.empty() && hashOf(*cursors_.front().backlog) != mark.backlog) cursors_.pop_front();
+    if (cursors_.empty()) {
+      throw Refusal(Refusal::Cause::InvalidDestination, "the queue where the last page ended has gone; start again");
+    }
+    Cursor& cursor = cursors_.front();
     for (const Slot slot : mark.shortcuts) {
       if (slot >= core_.index.entries().end()) continue;
       const Entry& entry = core_.index[slot];
-      if (entry.backlog != mark.backlog || entry.state == Entry::State::Delayed || entry.previous == noSlot) continue;
-      if (core_.index[entry.previous].order < mark.order) cursors_.front().moveTo(entry.priority, slot);
+      const bool listed = entry.backlog == cursor.backlog->slot && entry.state != Entry::State::Delayed;
+      if (listed && entry.previous != noSlot && core_.index[entry.previous].order < mark.order) {
+        cursor.moveTo(entry.priority, slot);
+      }
     }
+    return cursor.backlog->slot;
   }
 
  private:
+  static std::uint64_t hashOf(const Backlog& backlog) {
+    return groupKey(backlog.destination.toString() + '\n' + backlog.clientId + '\n' + backlog.name);
+  }
+
   Core& core_;
   std::deque<Cursor> cursors_;
   Sequence last_;

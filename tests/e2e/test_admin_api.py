@@ -69,6 +69,8 @@ def test_a_page_starts_where_its_first_message_was_if_that_has_gone(home, api):
     forged = f"0.{page['next'].split('.')[1]}.8.4000000000"
     assert bodies(api.get("/api/browse", destination="q", limit=1, **{"from": forged})) == ["m5"]
     assert api.get("/api/browse", destination="q", **{"from": "3"}).status == 400
+    home.send("other", ["x"])
+    assert "start again" in api.get("/api/browse", destination="other", **{"from": page["next"]}).text
 
 
 def test_purge_takes_a_selector_ids_and_a_dry_run(home, api):
