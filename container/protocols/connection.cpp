@@ -1,27 +1,16 @@
 #include "protocols/connection.hpp"
 
-#include "wire/envelope.hpp"
-
 namespace roost::protocols {
 namespace {
 
 using namespace std::chrono_literals;
-using broker::Refusal;
 using Seen = RemoteConsumer::Seen;
-using Status = broker::CommitResult::Status;
 
 constexpr std::size_t congestedBytes = 256 << 10;       // of output; deliveries pause
 constexpr std::size_t maxReplyBytes = 4 << 20;          // of replies not yet taken; input pauses
 constexpr std::size_t maxNoticeBytes = 64 << 20;        // of replies and notices; the connection ends
 constexpr std::size_t maxHeldProducerBytes = 16 << 20;  // of held sends, where no acknowledgement can be behind them
-constexpr std::size_t maxCount = 100'000;               // of consumers, of producers, of transactions
-constexpr Duration maxStandstill = 30s;
 constexpr Duration maxDroppingTime = 2s;
-constexpr Duration heldRetryInterval = 1s;  // the broker reports room only for a client's latest commit
-
-std::string spell(Duration duration) {
-  return duration % 1s == 0s ? std::to_string(duration / 1s) + " s" : std::to_string(duration.count()) + " ms";
-}
 
 }  // namespace
 
@@ -201,180 +190,6 @@ void Connection::afterReplies(std::function<void()> next) { barrier_ = std::move
 bool Connection::isSettled() {
   awaitDurable();
   return !outbox_.awaited() && (!disconnecting_ || held_.empty());
-}
-
-// ---- The broker
-
-void Connection::logIn(Credentials credentials, std::function<void(bool)> done) {
-  login_ = std::make_shared<Link::LoginCallback>([this, done = std::move(done)](std::optional<Identity> identity) {
-    login_.reset();
-    if (identity) {
-      user_ = std::move(identity->user);
-      rights_ = std::move(identity->rights);
-    }
-    done(identity.has_value());
-    lastInput_ = now();
-    schedule();
-  });
-  link_.login(std::move(credentials), [login = std::weak_ptr(login_)](std::optional<Identity> identity) {
-    if (const auto pending = login.lock()) (*pending)(std::move(identity));
-  });
-}
-
-void Connection::connect(std::string clientId) {
-  client_ = directory_.broker.connect(
-      {.name = name_, .user = user_, .rights = rights_, .clientId = std::move(clientId)}, *this);
-}
-
-Connection::Outcome Connection::send(roost_message& message, RemoteTransaction* transaction,
-                                     const SendOptions& options) {
-  message.user = detail::borrow(user_);
-  envelope_.resize(wire::envelopeSize(message));
-  wire::writeEnvelope(message, envelope_.data());
-  if (transaction != nullptr) {
-    transaction->send(envelope_);
-  } else {
-    const std::string_view envelope = envelope_;
-    const std::string* whyHeld = held_.reasonFor(message.destination);
-    broker::CommitResult result = whyHeld != nullptr
-                                      ? broker::CommitResult{.status = Status::Full, .reason = *whyHeld}
-                                      : client_->commit({.sends = {&envelope, 1}, .producerMarks = options.marks});
-    if (result.status == Status::Busy) return Outcome::Retry;
-    if (result.status == Status::Full) {
-      if (options.answered) throw Refusal(Refusal::Cause::Limit, result.reason);
-      held_.hold(message.destination, std::move(result.reason), {envelope_, std::string(options.notice)});
-      checkBy(now() + heldRetryInterval);
-      return Outcome::Done;
-    }
-    noteChange(result.ticket);
-  }
-  if (!options.notice.empty()) notify(options.notice);
-  return Outcome::Done;
-}
-
-void Connection::onRoom() {
-  hasRoom_ = true;
-  schedule();
-}
-
-void Connection::retryHeld() {
-  std::vector<Refusal> refusals;
-  held_.retry([&](const HeldSends::Send& send) {
-    try {
-      const broker::CommitResult result = client_->send(send.envelope);
-      if (result.status != Status::Committed) return false;
-      noteChange(result.ticket);
-    } catch (const Refusal& refusal) {
-      refusals.push_back(refusal);
-    }
-    notify(send.notice);
-    lastProgress_ = now();
-    return true;
-  });
-  for (const Refusal& refusal : refusals) onLateRefusal(refusal);
-}
-
-void Connection::checkCount(std::size_t count, std::string_view what) {
-  if (count < maxCount) return;
-  throw Refusal(Refusal::Cause::Limit,
-                "a connection may have " + std::to_string(maxCount) + " " + std::string(what) + " open; close some");
-}
-
-void Connection::addConsumer(std::string_view key, std::shared_ptr<RemoteConsumer> consumer) {
-  checkCount(consumers_.size(), "consumers");
-  consumers_.emplace(key, std::move(consumer));
-}
-
-void Connection::beginTransaction(std::string_view key) {
-  checkCount(transactions_.size(), "transactions");
-  transactions_.try_emplace(std::string(key), *client_).first->second.lastUse = now();
-  checkBy(now() + directory_.timeouts.transaction);
-}
-
-RemoteTransaction* Connection::findTransaction(std::string_view key) {
-  const auto found = transactions_.find(key);
-  if (found == transactions_.end()) return nullptr;
-  found->second.lastUse = now();
-  return &found->second;
-}
-
-Connection::Outcome Connection::commit(RemoteTransaction& transaction, bool answered) {
-  const broker::CommitResult result = transaction.commit();
-  if (result.status == Status::Full && answered) throw Refusal(Refusal::Cause::Limit, result.reason);
-  noteChange(result.ticket);
-  return result.status == Status::Committed ? Outcome::Done : Outcome::Retry;
-}
-
-void Connection::endTransaction(std::string_view key) {
-  if (const auto found = transactions_.find(key); found != transactions_.end()) transactions_.erase(found);
-}
-
-// ---- Time
-
-void Connection::keepAlive(Duration writeEvery, Duration silenceLimit, Duration grace) {
-  silenceCountsFrom_ = now() + grace;
-  writeEvery_ = writeEvery;
-  silenceLimit_ = silenceLimit;
-  checkBy(now());
-}
-
-void Connection::checkBy(Instant time) {
-  if (deadline_ && *deadline_ <= time) return;
-  deadline_ = time;
-  link_.wake();
-}
-
-std::optional<Instant> Connection::deadline() const {
-  if (ending_) return std::nullopt;
-  return hasWork_ ? now() : deadline_;
-}
-
-bool Connection::isDue(Instant time) {
-  if (time <= now()) return true;
-  deadline_ = std::min(time, deadline_.value_or(time));
-  return false;
-}
-
-void Connection::onDeadline() {
-  if (hasWork_) proceed();
-  if (ending_ || !deadline_ || now() < *deadline_) return;
-  if (now() - *deadline_ > 1s) lastInput_ = now();  // this process was held up, and input may be waiting
-  deadline_.reset();
-  if (const std::string reason = overdue(); !reason.empty()) return abort(reason);
-  if (writeEvery_ > 0s && isDue(lastOutput_ + writeEvery_)) {
-    if (outbox_.ready().empty()) notify(heartbeatFrame());
-    isDue(now() + writeEvery_);
-  }
-  if (!held_.empty()) {
-    onRoom();
-    isDue(now() + heldRetryInterval);
-  }
-  const Duration idle = directory_.timeouts.transaction;
-  for (auto& [key, transaction] : transactions_) {
-    if (isDue(transaction.lastUse + idle)) transaction.abandon("it was left open and unused for " + spell(idle));
-  }
-  for (const auto& [key, consumer] : consumers_) consumer->onDeadline(now());
-}
-
-std::string Connection::overdue() {
-  const Timeouts& timeouts = directory_.timeouts;
-  if (!client_ && isDue(unconnectedSince_ + timeouts.handshake)) return "no login within " + spell(timeouts.handshake);
-  if (oversized_ && !closing_ && isDue(oversized_->giveUpAt)) return oversized_->reason;
-  if (untakenSince_ && isDue(*untakenSince_ + timeouts.unread)) {
-    return "the client has read nothing for " + spell(timeouts.unread);
-  }
-  if (silenceLimit_ > 0s && isDue(std::max(wantsInput() ? lastInput_ : now(), silenceCountsFrom_) + silenceLimit_)) {
-    return "the client has sent nothing, not even a keep-alive, for " + spell(silenceLimit_);
-  }
-  const bool needsRoom = stalled_ || (!held_.empty() && !takesFrames());
-  if (needsRoom && !consumers_.empty() && isDue(lastProgress_ + maxStandstill)) {
-    return "its sends have waited for room for " + spell(maxStandstill) +
-           ", with its acknowledgements stuck behind them; send and consume on separate connections";
-  }
-  if (needsRoom && closing_ && isDue(lastProgress_ + timeouts.transaction)) {
-    return "the client has gone, and there was no room for " + spell(timeouts.transaction);
-  }
-  return {};
 }
 
 // ---- Ending

@@ -109,6 +109,10 @@ class Connection : public Conversation, protected broker::ClientEvents {
   Consumers& consumers() { return consumers_; }
 
  private:
+  static constexpr Duration maxStandstill = std::chrono::seconds(30);
+  /// The broker reports room only for a client's latest commit.
+  static constexpr Duration heldRetryInterval = std::chrono::seconds(1);
+
   struct Oversized {
     std::size_t bytesLeft;
     std::string reason;
