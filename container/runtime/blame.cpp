@@ -23,14 +23,14 @@ Scene examine(const Worker& worker, std::span<Handler* const> handlers, bool cor
   for (Handler* handler : handlers) {
     RemotePool& pool = *handler->pool();
     if (!scene.believable) {
-      for (const Ledger::Entry& entry : pool.ledger().outstanding()) scene.running.push_back({handler, entry.id});
+      for (const InFlight::Entry& entry : pool.inFlight().outstanding()) scene.running.push_back({handler, entry.id});
       continue;
     }
     pool.look(platform::steadyTime());
     for (const Task& task : pool.tasks()) {
       if (task.activity != ipc::Activity::Calling) {
         scene.ranOtherCode |= task.runsPluginCode();
-      } else if (pool.ledger().find(task.delivery()) != nullptr) {
+      } else if (pool.inFlight().find(task.delivery()) != nullptr) {
         scene.running.push_back({handler, task.delivery()});
       }
     }

@@ -65,7 +65,7 @@ void Handler::resubscribeLater(std::string_view reason) {
 
 void Handler::detach(const std::function<bool(ipc::DeliveryId)>& wasSeen) {
   if (pool_ == nullptr) return;
-  for (const Ledger::Entry& entry : pool_->ledger().outstanding()) feed_->release(entry.tag, wasSeen(entry.id));
+  for (const InFlight::Entry& entry : pool_->inFlight().outstanding()) feed_->release(entry.tag, wasSeen(entry.id));
   tally_.keepCounters(*pool_);
   pool_ = nullptr;
   quietSince_.reset();
@@ -117,7 +117,7 @@ void Handler::setHeld(bool held) {
 }
 
 void Handler::onDelivery(const Delivery& delivery) {
-  if (pool_->ledger().isEmpty()) quietSince_.reset();
+  if (pool_->inFlight().isEmpty()) quietSince_.reset();
   pool_->deliver(delivery, *feed_);
   if (suspects_ != 0 && delivery.deliveryCount > 1) --suspects_;
   if (suspects_ != 0 && delivery.deliveryCount == 1 && ++strangers_ == mostStrangers) suspects_ = 0;
@@ -146,7 +146,7 @@ void Handler::onClosed(std::string_view reason) {
 }
 
 bool Handler::poll() {
-  if (pool_ == nullptr || waitingForRoom_ || (pool_->ledger().isEmpty() && !held_)) return false;
+  if (pool_ == nullptr || waitingForRoom_ || (pool_->inFlight().isEmpty() && !held_)) return false;
   int settled = 0;
   std::uint32_t calls = 0;
   std::chrono::nanoseconds callTime{0};
@@ -168,10 +168,10 @@ bool Handler::poll() {
 }
 
 std::optional<ipc::ContainerSleep> Handler::sleepDepth() {
-  if (pool_ == nullptr || waitingForRoom_ || (pool_->ledger().isEmpty() && !held_)) return std::nullopt;
+  if (pool_ == nullptr || waitingForRoom_ || (pool_->inFlight().isEmpty() && !held_)) return std::nullopt;
   if (staysDozing()) return ipc::ContainerSleep::Dozing;
   const bool flowing = std::exchange(resultsAtSleep_, results_) != results_ || quietSince_ == std::nullopt;
-  const bool hasReadAhead = pool_->ledger().outstandingCount() > pool_->size();
+  const bool hasReadAhead = pool_->inFlight().outstandingCount() > pool_->size();
   const bool dozes = flowing && hasReadAhead && pacer_.resultsComeOften() && !pool_->isCongested();
   return dozes ? ipc::ContainerSleep::Dozing : ipc::ContainerSleep::Asleep;
 }
@@ -185,7 +185,7 @@ std::chrono::nanoseconds Handler::watch(platform::Instant now) {
   }
   pacer_.setHasLongCall(longestTask > 0ns);
 
-  const std::uint32_t outstanding = pool_->ledger().outstandingCount();
+  const std::uint32_t outstanding = pool_->inFlight().outstandingCount();
   if (std::exchange(resultsAtWatch_, results_) != results_ || waitingForRoom_ || !quietSince_) {
     quietSince_ = now;
     recalledWhileQuiet_ = false;

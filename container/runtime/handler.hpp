@@ -52,7 +52,7 @@ class Handler final : private FeedEvents {
   /// behind slow calls, and returns for how long no result has come.
   std::chrono::nanoseconds watch(platform::Instant now);
 
-  bool isIdle() const { return pool_ == nullptr || pool_->ledger().isEmpty(); }
+  bool isIdle() const { return pool_ == nullptr || pool_->inFlight().isEmpty(); }
 
   bool waitsForRoom() const { return waitingForRoom_; }
 
@@ -87,13 +87,13 @@ class Handler final : private FeedEvents {
 
   // In outcomes.cpp:
   bool settle(const ipc::Result& result);
-  bool commit(Ledger::Entry& entry, const ipc::Result& result);
+  bool commit(InFlight::Entry& entry, const ipc::Result& result);
   void noteSuccess();
-  void fail(Ledger::Entry& entry, const ipc::Result& result, bool followersRan);
-  void reject(const Ledger::Entry& entry, const ipc::Result& result);
-  void suspend(Ledger::Entry& entry, const ipc::Result& result);
-  void giveBack(Ledger::Entry& entry, bool seen);
-  void releaseFollowers(Ledger::Entry& entry, bool seen);
+  void fail(InFlight::Entry& entry, const ipc::Result& result, bool followersRan);
+  void reject(const InFlight::Entry& entry, const ipc::Result& result);
+  void suspend(InFlight::Entry& entry, const ipc::Result& result);
+  void giveBack(InFlight::Entry& entry, bool seen);
+  void releaseFollowers(InFlight::Entry& entry, bool seen);
   void report(log::Level level, const ipc::Result& result, std::string_view consequence);
 
   platform::EventLoop& loop_;

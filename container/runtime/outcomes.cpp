@@ -12,10 +12,10 @@ using Kind = ipc::Result::Kind;
 
 /// Returns false if the result must wait for room.
 bool Handler::settle(const ipc::Result& result) {
-  Ledger::Entry* const entry = pool_->ledger().find(result.id);
+  InFlight::Entry* const entry = pool_->inFlight().find(result.id);
   if (entry == nullptr) throw ipc::Corruption("a result answers no delivery");
   if (!entry->cancelled) {
-    if (result.kind != Kind::Returned && !pool_->ledger().leadsItsLane(*entry)) {
+    if (result.kind != Kind::Returned && !pool_->inFlight().leadsItsLane(*entry)) {
       throw ipc::Corruption("a result is out of order");
     }
     switch (result.kind) {
@@ -37,7 +37,7 @@ bool Handler::settle(const ipc::Result& result) {
   return true;
 }
 
-bool Handler::commit(Ledger::Entry& entry, const ipc::Result& result) {
+bool Handler::commit(InFlight::Entry& entry, const ipc::Result& result) {
   try {
     host::splitEffects(result.body, sends_, changes_);
   } catch (const FormatError& error) {
@@ -86,7 +86,7 @@ void Handler::noteSuccess() {
   log::write(log::Level::Info, {.library = library_, .handler = settings_.name}, "is available again");
 }
 
-void Handler::fail(Ledger::Entry& entry, const ipc::Result& result, bool followersRan) {
+void Handler::fail(InFlight::Entry& entry, const ipc::Result& result, bool followersRan) {
   if (!result.messageId.empty() && suspension_.blamesOutage(result.messageId)) {
     const std::string reason =
         fmt::format("{} messages in a row failed, the latest with: {}", settings_.suspendAfter, result.body);
@@ -113,14 +113,14 @@ void Handler::onCommitFailed(std::string_view messageId, std::string_view reason
          retryIn ? "retrying in " + config::formatDuration(*retryIn) : "dead-lettered");
 }
 
-void Handler::reject(const Ledger::Entry& entry, const ipc::Result& result) {
+void Handler::reject(const InFlight::Entry& entry, const ipc::Result& result) {
   feed_->reject(entry.tag, wire::repairUtf8(result.body));
   ++tally_.counts.failed;
   ++tally_.counts.deadLettered;
   report(log::Level::Warning, result, "rejected, dead-lettered");
 }
 
-void Handler::suspend(Ledger::Entry& entry, const ipc::Result& result) {
+void Handler::suspend(InFlight::Entry& entry, const ipc::Result& result) {
   giveBack(entry, true);
   if (!suspension_.isActive()) pool_->recall();
   const std::optional<Duration> backOff = suspension_.suspend(wire::repairUtf8(result.body));
@@ -131,19 +131,19 @@ void Handler::suspend(Ledger::Entry& entry, const ipc::Result& result) {
   probeWait_ = loop_.after(wait, [this] { probeNow(); });
 }
 
-void Handler::giveBack(Ledger::Entry& entry, bool seen) {
+void Handler::giveBack(InFlight::Entry& entry, bool seen) {
   feed_->release(entry.tag, seen);
   releaseFollowers(entry, false);
 }
 
-void Handler::releaseFollowers(Ledger::Entry& entry, bool seen) {
-  const std::vector<Ledger::Entry> followers = pool_->cutBehind(entry);
-  for (const Ledger::Entry& follower : followers) feed_->release(follower.tag, seen);
+void Handler::releaseFollowers(InFlight::Entry& entry, bool seen) {
+  const std::vector<InFlight::Entry> followers = pool_->cutBehind(entry);
+  for (const InFlight::Entry& follower : followers) feed_->release(follower.tag, seen);
   if (!followers.empty()) pacer_.noteCut();
 }
 
 void Handler::charge(ipc::DeliveryId id, Fate fate, std::string_view reason, std::string_view messageId) {
-  Ledger::Entry* const entry = pool_->ledger().find(id);
+  InFlight::Entry* const entry = pool_->inFlight().find(id);
   if (entry == nullptr || entry->cancelled) return;
   ++(fate == Fate::TimedOut ? tally_.counts.timeouts : tally_.counts.crashes);
   fail(*entry, {.body = reason, .messageId = messageId}, false);

@@ -17,12 +17,12 @@ void RemotePool::deliver(const Delivery& delivery, const Feed& feed) {
                        .group = delivery.group,
                        .envelope = delivery.envelope};
   if (delivery.lane != 0) {
-    Ledger::Lane& lane = ledger_.lane(delivery.lane);
+    InFlight::Lane& lane = inFlight_.lane(delivery.lane);
     record.startsLane = lane.isEmpty();
     record.stateCopy = states_.open(delivery.group, lane.stateShortcut, feed, record.state);
   }
   const std::size_t bytes = delivery.envelope.size() + (record.state ? record.state->size() : 0);
-  record.id = ledger_.add(delivery.tag, delivery.lane, record.stateCopy, bytes);
+  record.id = inFlight_.add(delivery.tag, delivery.lane, record.stateCopy, bytes);
   ipc::write(deliveries_, record);
   ++deliveryCount_;
   unflushed_ = true;
@@ -55,30 +55,30 @@ void RemotePool::releaseResults() {
   }
   results_.release();
   channel_.reports().roomBell.ring();
-  if (ledger_.isEmpty()) ipc::trim(record_);
+  if (inFlight_.isEmpty()) ipc::trim(record_);
 }
 
-std::vector<Ledger::Entry> RemotePool::cutBehind(Ledger::Entry& entry) {
-  std::vector<Ledger::Entry> followers = ledger_.cutBehind(entry);
-  for (const Ledger::Entry& follower : followers) closeState(follower, nullptr);
+std::vector<InFlight::Entry> RemotePool::cutBehind(InFlight::Entry& entry) {
+  std::vector<InFlight::Entry> followers = inFlight_.cutBehind(entry);
+  for (const InFlight::Entry& follower : followers) closeState(follower, nullptr);
   return followers;
 }
 
-void RemotePool::forget(Ledger::Entry& entry, const Feed* feed) {
+void RemotePool::forget(InFlight::Entry& entry, const Feed* feed) {
   if (entry.lane != 0) {
-    if (!entry.cancelled) closeState(entry, ledger_.lane(entry.lane).wasCut ? nullptr : feed);
+    if (!entry.cancelled) closeState(entry, inFlight_.lane(entry.lane).wasCut ? nullptr : feed);
     states_.release(entry.stateCopy);
   }
-  ledger_.remove(entry);
+  inFlight_.remove(entry);
 }
 
-void RemotePool::closeState(const Ledger::Entry& entry, const Feed* feed) {
-  if (entry.lane != 0) states_.close(entry.stateCopy, ledger_.lane(entry.lane).stateShortcut, feed);
+void RemotePool::closeState(const InFlight::Entry& entry, const Feed* feed) {
+  if (entry.lane != 0) states_.close(entry.stateCopy, inFlight_.lane(entry.lane).stateShortcut, feed);
 }
 
 void RemotePool::cancelAll() {
-  for (const Ledger::Entry& entry : ledger_.outstanding()) closeState(entry, nullptr);
-  ledger_.cancelAll();
+  for (const InFlight::Entry& entry : inFlight_.outstanding()) closeState(entry, nullptr);
+  inFlight_.cancelAll();
   recall();
 }
 
@@ -100,7 +100,7 @@ void RemotePool::recall() {
 void RemotePool::setClosed(bool closed) {
   if (std::exchange(closed_, closed) == closed) return;
   channel_.orders().closed = closed;
-  if (closed && !ledger_.isEmpty()) recall();
+  if (closed && !inFlight_.isEmpty()) recall();
 }
 
 void RemotePool::requestStop() {

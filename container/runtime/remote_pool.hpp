@@ -4,7 +4,7 @@
 
 #include "ipc/channel.hpp"
 #include "platform/clock.hpp"
-#include "runtime/ledger.hpp"
+#include "runtime/in_flight.hpp"
 #include "runtime/state_copies.hpp"
 
 namespace roost::runtime {
@@ -24,15 +24,16 @@ class RemotePool {
  public:
   RemotePool(int memory, std::size_t offset, std::uint32_t instances);
 
-  Ledger& ledger() { return ledger_; }
-  const Ledger& ledger() const { return ledger_; }
+  InFlight& inFlight() { return inFlight_; }
+  const InFlight& inFlight() const { return inFlight_; }
 
   void deliver(const Delivery& delivery, const Feed& feed);
   void deliverReceipt(std::string_view receipt);
 
   /// Whether it should be sent nothing more for now.
   bool isCongested() const {
-    return deliveries_.hasBacklog() || (ledger_.bytes() > maxReadAheadBytes && ledger_.outstandingCount() >= size());
+    return deliveries_.hasBacklog() ||
+           (inFlight_.bytes() > maxReadAheadBytes && inFlight_.outstandingCount() >= size());
   }
 
   /// Shows the worker what has been delivered, and wakes it if need be.
@@ -47,13 +48,13 @@ class RemotePool {
   /// Gives the worker the room of the results read.
   void releaseResults();
 
-  std::string_view groupOf(const Ledger::Entry& entry) const { return states_.groupOf(entry.stateCopy); }
+  std::string_view groupOf(const InFlight::Entry& entry) const { return states_.groupOf(entry.stateCopy); }
 
-  /// As Ledger::cutBehind.
-  std::vector<Ledger::Entry> cutBehind(Ledger::Entry& entry);
+  /// As InFlight::cutBehind.
+  std::vector<InFlight::Entry> cutBehind(InFlight::Entry& entry);
 
   /// Removes an entry that the feed no longer has outstanding.
-  void forget(Ledger::Entry& entry, const Feed* feed);
+  void forget(InFlight::Entry& entry, const Feed* feed);
 
   /// The feed has gone, with all that was outstanding.
   void cancelAll();
@@ -87,13 +88,13 @@ class RemotePool {
  private:
   static constexpr std::size_t maxReadAheadBytes = 8 << 20;
 
-  void closeState(const Ledger::Entry& entry, const Feed* feed);
+  void closeState(const InFlight::Entry& entry, const Feed* feed);
   void publish();
 
   ipc::Channel channel_;
   ipc::RingWriter deliveries_;
   ipc::RingReader results_;
-  Ledger ledger_;
+  InFlight inFlight_;
   StateCopies states_;
   std::string record_;
   ipc::Result result_;  // views into record_

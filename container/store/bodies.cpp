@@ -23,7 +23,7 @@ broker::BodyId Bodies::addToJournal(std::string_view envelope, std::uint32_t ref
   const broker::Slot slot = takeSlot();
   writeBody(journal_.append(bodyHeaderBytes + envelope.size()), slot, envelope);
   at(slot) = {position, static_cast<std::uint32_t>(envelope.size()), references};
-  ledger_.addBody(position, envelope.size());
+  occupancy_.addBody(position, envelope.size());
   return broker::BodyId(slot);
 }
 
@@ -42,7 +42,7 @@ std::uint32_t Bodies::release(broker::BodyId id) {
   if (body.where >= onHeap) {
     heap_.release(address(body), size);
   } else {
-    ledger_.removeBody(body.where, size);
+    occupancy_.removeBody(body.where, size);
   }
   freeSlot(broker::Slot(id));
   --count_;
@@ -79,8 +79,8 @@ void Bodies::moveForward(broker::Slot slot, journal::Position position) {
   const journal::Position target = journal_.end();
   char* output = journal_.append(bodyHeaderBytes + body.size);  // first, since appending may evict the original
   stored(body).copy(output, bodyHeaderBytes + body.size);
-  ledger_.removeBody(position, body.size);
-  ledger_.addBody(target, body.size);
+  occupancy_.removeBody(position, body.size);
+  occupancy_.addBody(target, body.size);
   body.where = target;
 }
 
@@ -113,7 +113,7 @@ bool Bodies::restoreReference(broker::BodyId id) {
   Body& body = at(broker::Slot(id));
   if (body.where == 0) return false;
   if (body.references++ == 0) {
-    ledger_.addBody(body.where, body.size);
+    occupancy_.addBody(body.where, body.size);
     ++count_;
   }
   return true;

@@ -4,7 +4,7 @@
 
 #include "journal/journal.hpp"
 #include "store/heap.hpp"
-#include "store/ledger.hpp"
+#include "store/occupancy.hpp"
 
 #include <array>
 
@@ -12,7 +12,7 @@ namespace roost::store {
 
 class Bodies {
  public:
-  Bodies(journal::Journal& journal, Ledger& ledger) : journal_(journal), ledger_(ledger) {}
+  Bodies(journal::Journal& journal, Occupancy& occupancy) : journal_(journal), occupancy_(occupancy) {}
   Bodies(const Bodies&) = delete;
   Bodies& operator=(const Bodies&) = delete;
   ~Bodies();
@@ -61,7 +61,7 @@ class Bodies {
   void freeUnusedSlots(std::size_t page);
 
   journal::Journal& journal_;
-  Ledger& ledger_;
+  Occupancy& occupancy_;
   std::vector<std::unique_ptr<Page>> pages_;  // recovery may leave gaps
   std::size_t pagesWithoutGaps_ = 0;
   broker::Slot firstFree_ = broker::noSlot;

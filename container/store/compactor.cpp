@@ -9,32 +9,32 @@ constexpr int sweepsPerStep = 128;
 }  // namespace
 
 void Compactor::plan(std::uint64_t transactions) {
-  const std::pair activity(transactions, ledger_.total().liveBytes());
+  const std::pair activity(transactions, occupancy_.total().liveBytes());
   if (std::exchange(activity_, activity) != activity) lastActivity_ = journal_.end();
   if (job_ || canDiscard()) return;
   const std::size_t chosen = chooseStretches();
   if (chosen == 0) return;
 
   // Entries and records are copied before any segment is freed, so a job takes no more of them than the reserve holds.
-  const auto stretches = ledger_.stretches();
-  const std::uint64_t affordableBytes = space_.segmentBytes() / 2 + ledger_.total().liveBytes() / 64;
+  const auto stretches = occupancy_.stretches();
+  const std::uint64_t affordableBytes = space_.segmentBytes() / 2 + occupancy_.total().liveBytes() / 64;
   std::size_t count = 0;
   for (std::uint64_t sweptBytes = 0; count < chosen; ++count) {
     sweptBytes += stretches[count].sweptBytes();
     if (count > 0 && sweptBytes > affordableBytes) break;
   }
-  job_ = Job{stretches[count].start, ledger_.lastPlaceIn(count - 1)};
+  job_ = Job{stretches[count].start, occupancy_.lastPlaceIn(count - 1)};
 }
 
 // Nearly empty stretches go at once; fuller ones when half of the journal is dead, or when space is tight.
 std::size_t Compactor::chooseStretches() const {
-  const std::uint64_t journalBytes = journal_.end() - ledger_.stretches().front().segment.start;
+  const std::uint64_t journalBytes = journal_.end() - occupancy_.stretches().front().segment.start;
   const std::uint64_t worthwhileBytes =
       space_.isTight() ? space_.segmentBytes() / 8 : std::max(space_.toleratedDeadBytes(), journalBytes / 16);
-  if (journalBytes < ledger_.total().liveBytes() + worthwhileBytes) return 0;
+  if (journalBytes < occupancy_.total().liveBytes() + worthwhileBytes) return 0;
 
   std::size_t count = mostRewarding(8, worthwhileBytes);
-  if (count == 0 && (space_.isTight() || journalBytes > 2 * ledger_.total().liveBytes())) {
+  if (count == 0 && (space_.isTight() || journalBytes > 2 * occupancy_.total().liveBytes())) {
     count = mostRewarding(1, worthwhileBytes);
   }
   if (count == 0 && space_.isTight()) count = mostRewarding(1.0 / 32, worthwhileBytes);
@@ -43,7 +43,7 @@ std::size_t Compactor::chooseStretches() const {
 
 // How many of the oldest stretches to give up so that the bytes won, less `copyingCost` for each byte copied, are most.
 std::size_t Compactor::mostRewarding(double copyingCost, std::uint64_t leastRewardBytes) const {
-  const auto stretches = ledger_.stretches();
+  const auto stretches = occupancy_.stretches();
   std::size_t best = 0;
   auto bestReward = static_cast<double>(leastRewardBytes);
   double copied = 0;
@@ -61,7 +61,7 @@ std::size_t Compactor::mostRewarding(double copyingCost, std::uint64_t leastRewa
 
 Stretch Compactor::remaining() const {
   Stretch sum;
-  for (const Stretch& stretch : ledger_.stretches()) {
+  for (const Stretch& stretch : occupancy_.stretches()) {
     if (stretch.start >= job_->goal) break;
     sum.bodyBytes += stretch.bodyBytes;
     sum.entryBytes += stretch.entryBytes;
@@ -76,7 +76,7 @@ void Compactor::step(broker::Contents& contents) {
     if (left.entryBytes == 0) job_->sweep.entry = broker::noSlot;
     sweep(contents);
   } else if (left.bodyBytes > 0) {
-    const auto stretches = ledger_.stretches();
+    const auto stretches = occupancy_.stretches();
     moveBodies(std::ranges::find_if(stretches, &Stretch::bodyBytes) - stretches.begin());
   }
   copiedBytes_ += journal_.end() - before;
@@ -94,8 +94,8 @@ void Compactor::sweep(broker::Contents& contents) {
 
 // Walking the stretch itself, rather than the table, reads in order and keeps the bodies in order for later readers.
 void Compactor::moveBodies(std::size_t index) {
-  const Stretch& stretch = ledger_.stretches()[index];
-  const journal::Position stretchEnd = ledger_.stretches()[index + 1].start;
+  const Stretch& stretch = occupancy_.stretches()[index];
+  const journal::Position stretchEnd = occupancy_.stretches()[index + 1].start;
   Job& job = *job_;
   if (job.nextBatch <= stretch.start) job.nextBatch = job.nextChange = job.payloadEnd = stretch.start;
 
@@ -127,10 +127,10 @@ void Compactor::throwUnreadable(journal::Position position) const {
 }
 
 void Compactor::discard() {
-  const auto stretches = ledger_.stretches();
+  const auto stretches = occupancy_.stretches();
   const auto kept = std::ranges::find_if(stretches.begin(), stretches.end() - 1, &Stretch::liveBytes);
   journal_.discard(kept->start);
-  ledger_.dropOldest(kept - stretches.begin());
+  occupancy_.dropOldest(kept - stretches.begin());
 }
 
 }  // namespace roost::store

@@ -9,8 +9,8 @@ namespace roost::store {
 
 class Compactor {
  public:
-  Compactor(journal::Journal& journal, Ledger& ledger, Bodies& bodies, const Space& space)
-      : journal_(journal), ledger_(ledger), bodies_(bodies), space_(space) {}
+  Compactor(journal::Journal& journal, Occupancy& occupancy, Bodies& bodies, const Space& space)
+      : journal_(journal), occupancy_(occupancy), bodies_(bodies), space_(space) {}
 
   /// Starts a compaction if none is running and one is worth its copying. `transactions` counts all but its own.
   void plan(std::uint64_t transactions);
@@ -19,7 +19,9 @@ class Compactor {
   /// Copies about one batch.
   void step(broker::Contents& contents);
 
-  bool canDiscard() const { return ledger_.stretches().size() > 1 && ledger_.stretches().front().liveBytes() == 0; }
+  bool canDiscard() const {
+    return occupancy_.stretches().size() > 1 && occupancy_.stretches().front().liveBytes() == 0;
+  }
 
   /// Gives up the oldest stretches that hold nothing live. The changes that emptied them must be sealed.
   void discard();
@@ -44,7 +46,7 @@ class Compactor {
   [[noreturn]] void throwUnreadable(journal::Position position) const;
 
   journal::Journal& journal_;
-  Ledger& ledger_;
+  Occupancy& occupancy_;
   Bodies& bodies_;
   const Space& space_;
   std::optional<Job> job_;

@@ -12,9 +12,9 @@ Engine::Engine(platform::Disk& disk, const Limits& limits, journal::Journal::Opt
     : disk_(disk),
       chunkBytes_(options.chunkBytes),
       journal_(disk, std::move(options)),
-      bodies_(journal_, ledger_),
-      space_(journal_, ledger_, chunkBytes_),
-      compactor_(journal_, ledger_, bodies_, space_) {
+      bodies_(journal_, occupancy_),
+      space_(journal_, occupancy_, chunkBytes_),
+      compactor_(journal_, occupancy_, bodies_, space_) {
   setLimits(limits);
 }
 
@@ -66,27 +66,27 @@ broker::BodyId Engine::addBody(std::string_view envelope, bool persistent, std::
 
 Place Engine::saveEntry(Slot slot, const broker::SavedEntry& entry, Place previous) {
   writeEntry(appendChange(storedBytesOf(entry)), slot, entry);
-  if (previous != Place::Nowhere) ledger_.removeEntry(previous);
-  const Place place = ledger_.place(isLong(entry));
-  ledger_.addEntry(place);
+  if (previous != Place::Nowhere) occupancy_.removeEntry(previous);
+  const Place place = occupancy_.place(isLong(entry));
+  occupancy_.addEntry(place);
   return place;
 }
 
 void Engine::removeEntry(Slot slot, Place previous) {
   writeRemoval(appendChange(removalBytes), ChangeKind::EntryRemoval, slot);
-  if (previous != Place::Nowhere) ledger_.removeEntry(previous);
+  if (previous != Place::Nowhere) occupancy_.removeEntry(previous);
 }
 
 Place Engine::saveRecord(Slot slot, std::string_view record, Place previous, std::size_t previousSize) {
   writeRecord(appendChange(recordHeaderBytes + record.size()), slot, record);
-  if (previous != Place::Nowhere) ledger_.removeRecord(previous, previousSize);
-  ledger_.addRecord(ledger_.place(), record.size());
-  return ledger_.place();
+  if (previous != Place::Nowhere) occupancy_.removeRecord(previous, previousSize);
+  occupancy_.addRecord(occupancy_.place(), record.size());
+  return occupancy_.place();
 }
 
 void Engine::removeRecord(Slot slot, Place previous, std::size_t previousSize) {
   writeRemoval(appendChange(removalBytes), ChangeKind::RecordRemoval, slot);
-  if (previous != Place::Nowhere) ledger_.removeRecord(previous, previousSize);
+  if (previous != Place::Nowhere) occupancy_.removeRecord(previous, previousSize);
 }
 
 void Engine::commit(broker::Sequence first, broker::Sequence /*sequence*/) {
@@ -111,7 +111,7 @@ void Engine::seal() {
 }
 
 void Engine::beginBatch(journal::Position position) {
-  if (ledger_.isBeyond(position)) ledger_.beginBatch(position, journal_.segmentAt(position));
+  if (occupancy_.isBeyond(position)) occupancy_.beginBatch(position, journal_.segmentAt(position));
 }
 
 void Engine::review() {
@@ -130,7 +130,7 @@ void Engine::pin(bool pinned) {
 bool Engine::poll() {
   if (contents_ == nullptr) return false;
   // Bodies that are not persistent die without a write, and so without news.
-  const bool shrunk = ledger_.total().liveBytes() + space_.segmentBytes() < liveBytesAtNews_;
+  const bool shrunk = occupancy_.total().liveBytes() + space_.segmentBytes() < liveBytesAtNews_;
   if (journal_.poll() || shrunk) takeNews();
   journal_.cache().setBudget(limits_.memoryBytes - std::min(limits_.memoryBytes, bodies_.heapBytes()));
   journal_.cache().trim();
@@ -146,10 +146,10 @@ bool Engine::poll() {
 
 void Engine::takeNews() {
   while (!unsynced_.empty() && unsynced_.front().batch < journal_.progress().synced) unsynced_.pop_front();
-  const auto stretches = ledger_.stretches();
+  const auto stretches = occupancy_.stretches();
   const auto oldestWithBodies = std::ranges::find_if(stretches, &Stretch::bodyBytes);
   journal_.cache().forget(oldestWithBodies == stretches.end() ? journal_.end() : oldestWithBodies->start);
-  liveBytesAtNews_ = ledger_.total().liveBytes();
+  liveBytesAtNews_ = occupancy_.total().liveBytes();
   askedBytes_ = std::exchange(latelyAskedBytes_, 0);
   review();
 }
@@ -196,7 +196,7 @@ Statistics Engine::statistics() const {
   const journal::Progress& progress = journal_.progress();
   return {.diskBytes = progress.extent.end - progress.extent.start + journal::blockBytes,
           .diskLimitBytes = space_.capacityBytes(),
-          .liveBytes = ledger_.total().liveBytes(),
+          .liveBytes = occupancy_.total().liveBytes(),
           .segments = progress.extent.segments,
           .memoryBytes = journal_.cache().bytes() + bodies_.heapBytes(),
           .memoryLimitBytes = limits_.memoryBytes,

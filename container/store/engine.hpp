@@ -68,7 +68,7 @@ class Engine final : public broker::Storage {
   platform::Disk& disk_;
   std::size_t chunkBytes_;
   journal::Journal journal_;
-  Ledger ledger_;
+  Occupancy occupancy_;
   Bodies bodies_;
   Space space_;
   Compactor compactor_;

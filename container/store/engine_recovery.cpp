@@ -1,4 +1,4 @@
-// Rebuilds the broker's tables, the bodies and the ledger from the journal.
+// Rebuilds the broker's tables, the bodies and the occupancy from the journal.
 #include "store/engine.hpp"
 
 #include <fmt/core.h>
@@ -7,21 +7,21 @@ namespace roost::store {
 namespace {
 
 struct Census final : broker::Contents::Survivors {
-  Census(Bodies& bodies, Ledger& ledger) : bodies(bodies), ledger(ledger) {}
+  Census(Bodies& bodies, Occupancy& occupancy) : bodies(bodies), occupancy(occupancy) {}
 
   bool entry(broker::BodyId body, broker::Place place) override {
     if (!bodies.restoreReference(body)) {
       ++missingBodies;
       return false;
     }
-    ledger.addEntry(place);
+    occupancy.addEntry(place);
     ++entries;
     return true;
   }
-  void record(std::size_t size, broker::Place place) override { ledger.addRecord(place, size); }
+  void record(std::size_t size, broker::Place place) override { occupancy.addRecord(place, size); }
 
   Bodies& bodies;
-  Ledger& ledger;
+  Occupancy& occupancy;
   std::uint64_t entries = 0;
   std::uint64_t missingBodies = 0;
 };
@@ -34,9 +34,9 @@ Recovery Engine::recover(broker::Contents& contents) {
     replay(batch, contents);
     recovery.bytes += batch.header.storedBytes();
   });
-  recovery.segments = ledger_.stretches().size();
+  recovery.segments = occupancy_.stretches().size();
 
-  Census census(bodies_, ledger_);
+  Census census(bodies_, occupancy_);
   const std::uint64_t strayEntries = contents.finishRestore(census);
   bodies_.finishRestore();
   recovery.messages = census.entries;
@@ -64,10 +64,10 @@ void Engine::replay(const journal::Batch& batch, broker::Contents& contents) {
         break;
       case ChangeKind::Entry:
       case ChangeKind::LongEntry:
-        contents.restoreEntry(change.slot, change.entry(), ledger_.place(change.kind == ChangeKind::LongEntry));
+        contents.restoreEntry(change.slot, change.entry(), occupancy_.place(change.kind == ChangeKind::LongEntry));
         break;
       case ChangeKind::EntryRemoval: contents.restoreEntryRemoval(change.slot); break;
-      case ChangeKind::Record: contents.restoreRecord(change.slot, change.content(), ledger_.place()); break;
+      case ChangeKind::Record: contents.restoreRecord(change.slot, change.content(), occupancy_.place()); break;
       case ChangeKind::RecordRemoval: contents.restoreRecordRemoval(change.slot); break;
     }
   });

@@ -32,7 +32,7 @@ void Space::review(std::uint64_t askedBytes) {
   const journal::Position reached = reach(askedBytes, broker::Claimant::Producer);
   tight_ = reached + 2 * segmentBytes() > ceiling_;
   provision_.wantedEnd = reached + segmentBytes() / 2 + 2 * journal_.unsyncedBytes();
-  provision_.keptEnd = provision_.wantedEnd + toleratedDeadBytes() + ledger_.total().liveBytes() / 8;
+  provision_.keptEnd = provision_.wantedEnd + toleratedDeadBytes() + occupancy_.total().liveBytes() / 8;
 }
 
 // Small segments keep the reserve small, and large ones keep a large journal's files few.
@@ -47,9 +47,9 @@ std::uint64_t Space::chooseSegmentBytes() const {
 void Space::setReserves() {
   // Compaction can win back any dead space beyond this much: it cannot touch the newest segment, and copying past live
   // data wastes a little in padding.
-  const std::uint64_t unreclaimable = segmentBytes() + ledger_.total().liveBytes() / 32;
-  const std::uint64_t forCopying = std::max(ledger_.largestLiveBytes(), segmentBytes());
-  const std::uint64_t forRemovals = ledger_.total().entryBytes / entryBytes * removalBytes;
+  const std::uint64_t unreclaimable = segmentBytes() + occupancy_.total().liveBytes() / 32;
+  const std::uint64_t forCopying = std::max(occupancy_.largestLiveBytes(), segmentBytes());
+  const std::uint64_t forRemovals = occupancy_.total().entryBytes / entryBytes * removalBytes;
 
   const std::uint64_t floor = forCopying + forRemovals + 2 * unreclaimable;
   const std::uint64_t forDeadLetters = segmentBytes() / 2;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "journal/journal.hpp"
-#include "store/ledger.hpp"
+#include "store/occupancy.hpp"
 
 #include <array>
 
@@ -12,8 +12,8 @@ namespace roost::store {
 class Space {
  public:
   /// Every size here is a multiple or fraction of the journal's `chunkBytes`.
-  Space(const journal::Journal& journal, const Ledger& ledger, std::size_t chunkBytes)
-      : journal_(journal), ledger_(ledger), chunkBytes_(chunkBytes) {}
+  Space(const journal::Journal& journal, const Occupancy& occupancy, std::size_t chunkBytes)
+      : journal_(journal), occupancy_(occupancy), chunkBytes_(chunkBytes) {}
 
   void setLimit(std::optional<std::uint64_t> bytes);
 
@@ -46,7 +46,7 @@ class Space {
   void setReserves();
 
   const journal::Journal& journal_;
-  const Ledger& ledger_;
+  const Occupancy& occupancy_;
   std::size_t chunkBytes_;
   std::uint64_t limitBytes_ = 0;
 

@@ -23,7 +23,7 @@ struct Stretch {
 
 /// A broker::Place is twice the number of a stretch, plus one for an entry in its long form. Places are not stored:
 /// each start numbers the stretches from one.
-class Ledger {
+class Occupancy {
  public:
   /// Whether a batch that begins there may lie in a later segment than the newest stretch.
   bool isBeyond(journal::Position batch) const {

@@ -1,10 +1,10 @@
-#include "store/ledger.hpp"
+#include "store/occupancy.hpp"
 
 #include <algorithm>
 
 namespace roost::store {
 
-void Ledger::beginBatch(journal::Position batch, journal::Segment segment) {
+void Occupancy::beginBatch(journal::Position batch, journal::Segment segment) {
   if (!stretches_.empty() && segment.start <= stretches_.back().segment.start) {
     stretches_.back().segment = segment;  // its file has been made since the stretch began
     return;
@@ -15,17 +15,17 @@ void Ledger::beginBatch(journal::Position batch, journal::Segment segment) {
   stretches_.push_back({batch, segment});
 }
 
-void Ledger::dropOldest(std::size_t count) {
+void Occupancy::dropOldest(std::size_t count) {
   stretches_.erase(stretches_.begin(), stretches_.begin() + static_cast<std::ptrdiff_t>(count));
   firstNumber_ += count;
   recent_ = 0;
 }
 
-std::uint64_t Ledger::largestLiveBytes() const {
+std::uint64_t Occupancy::largestLiveBytes() const {
   return std::ranges::max(stretches_, {}, &Stretch::liveBytes).liveBytes();
 }
 
-void Ledger::find(journal::Position position) {
+void Occupancy::find(journal::Position position) {
   recent_ = std::ranges::upper_bound(stretches_, position, {}, &Stretch::start) - stretches_.begin() - 1;
 }
 

@@ -9,7 +9,7 @@
 
 namespace roost::runtime {
 
-class Ledger {
+class InFlight {
  public:
   static constexpr std::uint32_t noEntry = UINT32_MAX;
 

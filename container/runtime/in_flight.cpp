@@ -1,11 +1,11 @@
-#include "runtime/ledger.hpp"
+#include "runtime/in_flight.hpp"
 
 #include <algorithm>
 #include <cassert>
 
 namespace roost::runtime {
 
-ipc::DeliveryId Ledger::add(DeliveryTag tag, std::uint32_t laneNumber, std::uint32_t stateCopy, std::size_t bytes) {
+ipc::DeliveryId InFlight::add(DeliveryTag tag, std::uint32_t laneNumber, std::uint32_t stateCopy, std::size_t bytes) {
   if (free_.empty()) {
     assert(entries_.size() < (1 << indexBits));
     free_.push_back(static_cast<std::uint32_t>(entries_.size()));
@@ -27,7 +27,7 @@ ipc::DeliveryId Ledger::add(DeliveryTag tag, std::uint32_t laneNumber, std::uint
   return id;
 }
 
-std::vector<Ledger::Entry> Ledger::cutBehind(Entry& entry) {
+std::vector<InFlight::Entry> InFlight::cutBehind(Entry& entry) {
   std::vector<Entry> followers;
   if (entry.lane == 0) return followers;
   for (std::uint32_t index = std::exchange(entry.next, noEntry); index != noEntry; index = entries_[index].next) {
@@ -40,13 +40,13 @@ std::vector<Ledger::Entry> Ledger::cutBehind(Entry& entry) {
   return followers;
 }
 
-void Ledger::cancelAll() {
+void InFlight::cancelAll() {
   for (Entry& entry : entries_) entry.cancelled = true;
   lanes_.clear();
   outstanding_ = 0;
 }
 
-void Ledger::remove(Entry& entry) {
+void InFlight::remove(Entry& entry) {
   if (!entry.cancelled) {
     --outstanding_;
     if (entry.lane != 0) unlink(entry);
@@ -55,7 +55,7 @@ void Ledger::remove(Entry& entry) {
   free_.push_back(indexOf(std::exchange(entry.id, ipc::DeliveryId::None)));
 }
 
-void Ledger::unlink(const Entry& entry) {
+void InFlight::unlink(const Entry& entry) {
   Lane& left = lanes_[entry.lane];
   std::uint32_t* link = &left.first;
   std::uint32_t before = noEntry;
@@ -64,7 +64,7 @@ void Ledger::unlink(const Entry& entry) {
   if (entry.next == noEntry) left.last = before;
 }
 
-std::vector<Ledger::Entry> Ledger::outstanding() const {
+std::vector<InFlight::Entry> InFlight::outstanding() const {
   std::vector<Entry> found;
   std::ranges::copy_if(entries_, std::back_inserter(found),
                        [](const Entry& entry) { return entry.id != ipc::DeliveryId::None && !entry.cancelled; });
