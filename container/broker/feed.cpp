@@ -65,7 +65,7 @@ void Feed::share(std::string key, const std::shared_ptr<Feed>& self) {
 void Feed::join(Subscriber& subscriber) {
   subscribers_.push_back(&subscriber);
   mixedPriorities_ |= subscriber.priority != subscribers_.front()->priority;
-  if (subscriber.exclusive && exclusive_ == nullptr) exclusive_ = &subscriber;
+  if (subscriber.exclusive && exclusive_ == nullptr) makeExclusive(&subscriber);
   for (const auto& source : sources_) {
     ++source->backlog->counts.consumers;
     if (subscriber.exclusive) source->backlog->exclusive.push_back(&subscriber);
@@ -79,7 +79,7 @@ void Feed::leave(Subscriber& subscriber) {
   std::erase(awaitingDrained_, &subscriber);
   if (exclusive_ == &subscriber) {
     const auto heir = std::ranges::find_if(subscribers_, &Subscriber::exclusive);
-    exclusive_ = heir == subscribers_.end() ? nullptr : *heir;
+    makeExclusive(heir == subscribers_.end() ? nullptr : *heir);
   }
   for (const auto& source : sources_) {
     Backlog& backlog = *source->backlog;
@@ -91,8 +91,21 @@ void Feed::leave(Subscriber& subscriber) {
   wake();
 }
 
+void Feed::makeExclusive(Subscriber* subscriber) {
+  exclusive_ = subscriber;
+  if (subscriber == nullptr) return;
+  for (Subscriber* other : subscribers_) {
+    if (!other->lanes.empty()) offer(*other);
+  }
+}
+
+// The lanes of one that an exclusive consumer has shut out are handed over, which takes no room.
+bool Feed::canServe(const Subscriber& subscriber) const {
+  return subscriber.hasRoom() || (exclusive_ != nullptr && exclusive_ != &subscriber);
+}
+
 void Feed::offer(Subscriber& subscriber) {
-  if (!subscriber.hasRoom()) return;
+  if (!canServe(subscriber)) return;
   if (!std::exchange(subscriber.listedWithRoom, true)) withRoom_.push_back(&subscriber);
   if (!subscriber.lanes.empty() && !std::exchange(subscriber.listedAsOwed, true)) owed_.push_back(&subscriber);
   if (!active_.empty() || !owed_.empty() || !unownedLanes_.empty()) wake();
@@ -120,7 +133,7 @@ void Feed::run(std::size_t& budget) {
 Feed::Step Feed::step() {
   if (!owed_.empty()) {
     Subscriber& owner = *owed_.front();
-    if (owner.hasRoom() && !owner.lanes.empty()) return serveLane(owner.lanes, owner);
+    if (canServe(owner) && !owner.lanes.empty()) return serveLane(owner.lanes, owner);
     owner.listedAsOwed = false;
     owed_.pop_front();
     return Step::Progress;

@@ -64,6 +64,8 @@ class Feed : public Agenda::Task, private Directory::Watcher {
   bool wants(std::string_view queue) const override;
   void onQueue(Backlog& queue) override { addSource(queue, true, false); }
   void addSource(Backlog& backlog, bool selects, bool keepsAlive);
+  void makeExclusive(Subscriber* subscriber);
+  bool canServe(const Subscriber& subscriber) const;
 
   Step step();
   Subscriber* nextWithRoom();

@@ -136,10 +136,7 @@ void Feed::unblock(Slot entry) {
 }
 
 void Feed::disown(Subscriber& subscriber) {
-  for (const Slot slot : std::exchange(subscriber.lanes, {})) {
-    lanes_[slot].listed = false;
-    if (lanes_[slot].owner != &subscriber) review(slot);  // an exclusive consumer has taken it since it was listed
-  }
+  for (const Slot slot : std::exchange(subscriber.lanes, {})) lanes_[slot].listed = false;
   for (Slot slot = 0; slot < lanes_.end(); ++slot) {
     if (lanes_[slot].owner != &subscriber) continue;
     lanes_[slot].owner = nullptr;

@@ -84,7 +84,7 @@ TEST_F(Queues, PriorityAndSelectorsReachTheWholeBacklog) {
   EXPECT_EQ(any.texts(), Texts{"urgent"});
 }
 
-TEST_F(Queues, AGroupThatAnExclusiveConsumerTookOverGoesOnWhenItsFormerOwnerLeaves) {
+TEST_F(Queues, AGroupThatAnExclusiveConsumerTookOverGoesOnWhetherItsFullFormerOwnerStaysOrLeaves) {
   Inbox& former = open("q", 1);
   send("q", {"g1"}, "g");
   settle();
@@ -100,10 +100,31 @@ TEST_F(Queues, AGroupThatAnExclusiveConsumerTookOverGoesOnWhenItsFormerOwnerLeav
   send("q", {"g3", "g4"}, "g");
   settle();
   heir->acknowledge(heir.take("g3"));
+  settle();
+  send("q", {"g5"}, "g");
+  settle();
+  heir->acknowledge(heir.take("g4"));
   close(former);
   settle();
-  EXPECT_EQ(heir.texts(), Texts{"g4"});
+  EXPECT_EQ(heir.texts(), Texts{"g5"});
   EXPECT_EQ(other.texts(), Texts{});
+}
+
+TEST_F(Queues, AnExclusiveConsumerGetsAGroupThatWaitedForAFullConsumer) {
+  Inbox& former = open("q", 1);
+  send("q", {"g1"}, "g");
+  settle();
+  former->setWindow(0);
+  former->acknowledge(former.take("g1"));
+  Inbox& other = open("q", 1);
+  send("q", {"g2"}, "g");
+  settle();
+  Inbox& heir = open("q", 5, {.exclusive = true});
+  settle();
+  EXPECT_EQ(heir.texts(), Texts{"g2"});
+  close(heir);
+  settle();
+  EXPECT_EQ(other.texts(), Texts{"g2"});
 }
 
 TEST_F(Queues, AnExclusiveConsumerShutsOthersOutUntilItLeaves) {
