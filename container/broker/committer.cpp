@@ -26,24 +26,26 @@ std::string describe(const Backlog& backlog) {
                                            key + ", " + std::to_string(limit) + " bytes");
 }
 
+// Not inside a try block, from which g++ would copy the message to return it.
+roost_message readWithin(const Limits& limits, std::string_view envelope) {
+  const roost_message message = wire::readEnvelope(envelope);
+  const std::size_t headerBytes = envelope.size() - message.body.size;
+  if (message.body.size > limits.messageBytes) {
+    tooLarge("a message", message.body.size, limits.messageBytes, "limits.message_size");
+  }
+  if (headerBytes > limits.headerBytes)
+    tooLarge("a message header", headerBytes, limits.headerBytes, "limits.header_size");
+  if (message.destination.kind == ROOST_NO_DESTINATION) throw FormatError("a message has no destination");
+  wire::checkCollections(message);
+  return message;
+}
+
 }  // namespace
 
-roost_message Committer::check(std::string_view envelope) const {
-  try {
-    const roost_message message = wire::readEnvelope(envelope);
-    const Limits& limits = core_.limits;
-    const std::size_t headerBytes = envelope.size() - message.body.size;
-    if (message.body.size > limits.messageBytes) {
-      tooLarge("a message", message.body.size, limits.messageBytes, "limits.message_size");
-    }
-    if (headerBytes > limits.headerBytes)
-      tooLarge("a message header", headerBytes, limits.headerBytes, "limits.header_size");
-    if (message.destination.kind == ROOST_NO_DESTINATION) throw FormatError("a message has no destination");
-    wire::checkCollections(message);
-    return message;
-  } catch (const FormatError& error) {
-    throw Refusal(Cause::InvalidMessage, error.what());
-  }
+roost_message Committer::check(std::string_view envelope) const try {
+  return readWithin(core_.limits, envelope);
+} catch (const FormatError& error) {
+  throw Refusal(Cause::InvalidMessage, error.what());
 }
 
 std::optional<Party::Hold> Committer::prepare(const Party& party, const Transaction& transaction) {
@@ -69,7 +71,7 @@ std::optional<Party::Hold> Committer::prepare(const Party& party, const Transact
     } catch (const FormatError& error) {
       throw Refusal(Cause::InvalidMessage, error.what());
     }
-    for (const GroupChange& change : transaction.changes) bytes_ += change.data.size();
+    for (const GroupChange& change : transaction.changes) grow(change.data.size());
     persistent_ = true;
   }
   return checkRoom(party, transaction, stateGrowth);
@@ -141,21 +143,32 @@ void Committer::addCopy(std::string_view envelope, const roost_message& message,
     ++dedupKeys_;
     persistent_ = true;
   }
-  if (copy.targetCount != 0) bytes_ += envelope.size();
+  if (copy.targetCount != 0) {
+    grow(envelope.size() + (copy.targetCount - 1) * sizeof(Entry));
+  } else if (!readdressed_.empty() && envelope.data() == readdressed_.back().data()) {
+    grow(envelope.size());  // nobody wants it, but it has taken memory
+  }
   for (std::size_t at = firstTarget; at < targets_.size(); ++at) {
     persistent_ |= copy.summary.persistent && targets_[at]->durable;
     capped_ |= targets_[at]->counts.maxBytes != 0;
   }
 }
 
+// Checked as it grows, since composites and topics multiply what the sender gave.
+void Committer::grow(std::size_t bytes) {
+  const bool isFirst = bytes_ == 0;
+  bytes_ += bytes;
+  if (isFirst || bytes_ <= core_.limits.transactionBytes) return;
+  throw Refusal(Cause::Limit,
+                "the transaction, with its copies for each queue and subscription, is larger than "
+                "limits.transaction_size, " +
+                    std::to_string(core_.limits.transactionBytes) + " bytes");
+}
+
 std::optional<Party::Hold> Committer::checkRoom(const Party& party, const Transaction& transaction,
                                                 std::size_t stateGrowth) {
   if (bytes_ == 0 && dedupKeys_ == 0) return std::nullopt;
   const Limits& limits = core_.limits;
-  if (transaction.sends.size() + transaction.changes.size() > 1 && bytes_ > limits.transactionBytes) {
-    throw Refusal(Cause::Limit,
-                  "a transaction of " + std::to_string(bytes_) + " bytes is larger than limits.transaction_size");
-  }
   const auto full = [&](std::string reason) {
     return Party::Hold{.status = Status::Full, .reason = std::move(reason), .relief = core_.relief()};
   };

@@ -37,6 +37,7 @@ class Committer {
   void routeToTopic(const Party& party, const roost_message& message);
   void addCopy(std::string_view envelope, const roost_message& message, std::size_t firstTarget, bool continues);
   std::string_view readdress(roost_message& message, const Destination& destination);
+  void grow(std::size_t bytes);
 
   std::optional<Party::Hold> checkRoom(const Party& party, const Transaction& transaction, std::size_t stateGrowth);
   std::optional<std::string> checkBacklogs(const Party& party, const Transaction& transaction);

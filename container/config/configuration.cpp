@@ -93,7 +93,8 @@ void readListen(Section& listen, Configuration& configuration, const fs::path& h
   }
 }
 
-std::uint64_t asMessagePart(const Node& node) {
+// A transaction is written as part of one batch of the journal, which has a largest size.
+std::uint64_t asBatchPart(const Node& node) {
   const std::uint64_t size = asSize(node);
   if (size > 1 << 30) throw std::invalid_argument("must be at most 1GiB");
   return size;
@@ -107,12 +108,12 @@ void readLimits(Section& section, Limits& limits) {
   section.read("handshake_timeout", limits.handshakeTimeout, asPositiveDuration);
 
   broker::Limits& broker = limits.broker;
-  section.read("message_size", broker.messageBytes, asMessagePart);
-  section.read("header_size", broker.headerBytes, asMessagePart);
+  section.read("message_size", broker.messageBytes, asBatchPart);
+  section.read("header_size", broker.headerBytes, asBatchPart);
   section.read("messages", broker.messages, asCount);
   section.read("destinations", broker.destinations, asCount);
   broker.transactionBytes = std::max(broker.transactionBytes, broker.messageBytes + broker.headerBytes);
-  section.read("transaction_size", broker.transactionBytes, asSize);
+  section.read("transaction_size", broker.transactionBytes, asBatchPart);
   broker.openTransactionBytes = std::max(broker.openTransactionBytes, broker.transactionBytes);
   section.read("open_transaction_size", broker.openTransactionBytes, asSize);
   section.read("subscriber_backlog", broker.subscriberBytes, asSize);

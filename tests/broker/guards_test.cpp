@@ -56,6 +56,35 @@ TEST_F(Capacity, ATransactionWithOneBadSendChangesNothing) {
   EXPECT_EQ(browse("q"), Texts{});
 }
 
+TEST_F(Capacity, TheCopiesOfOneSendCountTowardsItsTransactionsSize) {
+  broker.setLimits({.transactionBytes = 2500});
+  const OutgoingMessage message = textMessage(std::string(1000, 'x'));
+  for (const char* name : {"Consumer.a.VirtualTopic.t", "Consumer.b.VirtualTopic.t", "Consumer.c.VirtualTopic.t"}) {
+    open(name, 0);
+  }
+  for (const char* to : {"a,b,c", "topic://a,topic://b,topic://c", "topic://VirtualTopic.t"}) {
+    EXPECT_EQ(refusalOf([&] { send(to, message); }), Cause::Limit) << to;
+  }
+  EXPECT_EQ(browse("a"), Texts{});
+  EXPECT_EQ(send("a,b", message).status, Status::Committed);
+  EXPECT_EQ(send("a", textMessage(std::string(3000, 'x'))).status, Status::Committed) << "one copy may be larger";
+}
+
+TEST_F(Capacity, EachSubscriptionCountsTowardsATransactionsSize) {
+  broker.setLimits({.transactionBytes = 2500});
+  for (int count = 0; count < 100; ++count) open("topic://t", 0);
+  const std::string small = envelope("topic://t", textMessage("m"));
+  const std::string_view sends[] = {small, small};
+  EXPECT_EQ(refusalOf([&] { producer->commit({.sends = sends}); }), Cause::Limit);
+  EXPECT_EQ(producer->send(small).status, Status::Committed);
+}
+
+TEST_F(Capacity, AHandlersSendToATemporaryQueueThatHasGoneIsDiscarded) {
+  const std::string reply = envelope("temp-queue://gone", textMessage("late"));
+  EXPECT_EQ(broker.connect({.handler = "h"}, events)->send(reply).status, Status::Committed);
+  EXPECT_EQ(refusalOf([&] { producer->send(reply); }), Cause::InvalidDestination);
+}
+
 TEST_F(Capacity, ASubscriberThatStopsReadingIsClosedAndOthersGoOn) {
   broker.setLimits({.subscriberBytes = 1000});
   Inbox& stalled = open("topic://t", 0);

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from soak.bare_stomp import BareStomp, frame
+from soak.gauges import peak_mib
 from support.handlers import await_handler, dead_letters, numbered, outputs, serve
 from support.home import wait_for
 
@@ -133,6 +134,12 @@ def test_too_large_a_transaction_is_refused_whole(home, key):
                   frame("COMMIT", {"transaction": "t", "receipt": "r"})])
     assert f"limits.{key}" in client.expect("ERROR").headers["message"]
     assert home.depth("q") == 0
+
+
+def test_a_large_message_to_many_queues_is_refused_before_it_is_copied_for_all(home):
+    queues = ",".join(f"q{number}" for number in range(256))
+    assert "limits.transaction_size" in refusal(home.start(), "send", queues, "--file", "-", input="x" * (16 * MIB))
+    assert home.status()["totals"]["depth"] == 0 and peak_mib(home) < 2048
 
 
 def test_too_much_state_in_one_group_fails_the_call(home):
