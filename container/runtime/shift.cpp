@@ -12,9 +12,10 @@ using namespace std::chrono_literals;
 
 constexpr Duration shortestWatch = 10ms;
 constexpr Duration longestWatch = 100ms;
-constexpr Duration idleMemoryWatch = 2s;
+constexpr Duration idleWatch = 2s;
 constexpr Duration leastPatience = 10s;  // with a worker that answers nothing and runs nothing
 constexpr int idleWatchesEndingTrial = 3;
+constexpr int idleWatchesBeforeRest = 2;  // a failed call's result comes just before its instance's destructor starts
 
 }  // namespace
 
@@ -55,7 +56,9 @@ void Shift::flush() {
   guarded([&] {
     for (Handler* handler : handlers_) handler->pool()->flush();
   });
-  if (!watchesCalls_ && !isIdle()) watchLater(shortestWatch);
+  if (watchesCalls_ || isIdle()) return;
+  idleWatches_ = 0;
+  watchLater(shortestWatch);
 }
 
 bool Shift::prepareToSleep(bool& dozes) {
@@ -103,11 +106,15 @@ void Shift::watchLater(Duration delay) {
 
 void Shift::watch() {
   const bool progressed = std::exchange(committedAtWatch_, committed()) != committed();
+  bool runsPluginCode = false;
+  bool mayRunSome = false;  // unasked: to retire an instance, or to try a constructor again
   if (worker_->stage() != Worker::Stage::Ended && !worker_->isCondemned()) {
     guarded([&] {
       const platform::Instant now = platform::steadyTime();
       for (std::size_t index = 0; index < handlers_.size(); ++index) {
-        if (!handlers_[index]->isIdle()) checkTimes(worker_->members()[index], *handlers_[index], now);
+        Worker::Member& member = worker_->members()[index];
+        runsPluginCode |= checkTimes(member, *handlers_[index], now);
+        mayRunSome |= member.pool->instanceCount() != 1;
       }
     });
     checkMemory();
@@ -121,21 +128,22 @@ void Shift::watch() {
   }
 
   const bool limitsMemory = worker_->version()->descriptor.memoryLimit != 0;
-  if (!isIdle() || onTrial_ != nullptr) {
+  if (idleWatches_ < idleWatchesBeforeRest || runsPluginCode || onTrial_ != nullptr) {
     watchLater(progressed || limitsMemory ? shortestWatch : std::min(watchInterval_ * 3 / 2, longestWatch));
-  } else if (limitsMemory) {
-    watchLater(idleMemoryWatch);
+  } else if (limitsMemory || mayRunSome) {
+    watchLater(idleWatch);
   } else {
     watchesCalls_ = false;
   }
 }
 
-void Shift::checkTimes(Worker::Member& member, Handler& handler, platform::Instant now) {
+/// Returns whether one of its threads is in the plugin's code.
+bool Shift::checkTimes(Worker::Member& member, Handler& handler, platform::Instant now) {
   RemotePool& pool = *member.pool;
   if (!pool.isIntact()) throw ipc::Corruption("a guard is damaged");
   pool.look(now);
-  const std::chrono::nanoseconds quiet = handler.watch(now);
-  if (worker_->isDebugged()) return;
+  const std::chrono::nanoseconds quiet = handler.isIdle() ? 0ns : handler.watch(now);
+  if (worker_->isDebugged()) return false;
 
   const config::Handler& settings = member.settings;
   const Task* late = nullptr;
@@ -163,6 +171,7 @@ void Shift::checkTimes(Worker::Member& member, Handler& handler, platform::Insta
   } else if (!runsAnything && std::chrono::duration_cast<Duration>(quiet) > std::max(settings.timeout, leastPatience)) {
     worker_->condemn(Death::Cause::Stuck, "the worker stopped answering");
   }
+  return runsAnything;
 }
 
 void Shift::checkMemory() {

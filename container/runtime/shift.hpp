@@ -53,7 +53,7 @@ class Shift {
   void takeTurns();
   void watch();
   void watchLater(Duration delay);
-  void checkTimes(Worker::Member& member, Handler& handler, platform::Instant now);
+  bool checkTimes(Worker::Member& member, Handler& handler, platform::Instant now);
   void checkMemory();
   void onDrainTimeout();
   std::string overMemoryReason() const;

@@ -2,9 +2,11 @@
 import os
 import signal
 import time
+from contextlib import contextmanager
 
 import pytest
 
+from soak.gauges import cpu_seconds
 from support.handlers import (await_handler, dead_letters, deployment, descriptor, is_alive, numbered, outputs, serve,
                               settle)
 from support.home import plugin, wait_for
@@ -26,26 +28,72 @@ FAULTS = {
     "scribble 255": ["overwrote its shared memory"],
     "scribble-deliveries": ["SIGSEGV", "scribble"],
 }
+GOOD = [f"nap {number}" for number in range(3000)] + ["flood 20000", "fork"]
+
+
+@contextmanager
+def busy_bystanders(home):
+    """Another library works for a client throughout, and neither may notice what happens to `scripted`."""
+    home.listen("stomp")
+    worker = serve(home, "relay", 'queue = "other"\nrate_limit = "1000/s"', 'to = "other.out"')["pid"]
+    client = StompClient(home.ports["stomp"]).subscribe("/queue/other.out")
+    bodies = numbered(700)
+    yield lambda: home.send("other", bodies)
+    client.send("/queue/other", "still here")
+    assert sorted(client.bodies(len(bodies) + 1)) == sorted([*bodies, "still here"])
+    assert deployment(home, "relay")["pid"] == worker and home.handler("relay")["failed"] == 0
+    client.disconnect()
+
+
+def reason_of_only_dead_letter(home, guilty):
+    home.send("in", GOOD[:1500] + [guilty] + GOOD[1500:])
+    assert sorted(outputs(home, len(GOOD))) == sorted(GOOD)
+    [(body, attempts, reason)] = dead_letters(home, 1)
+    assert (body, attempts, home.depth("DLQ.in")) == (guilty, 1, 0)
+    return reason
+
+
+def stop_promptly(home):
+    """For a drain_timeout of under a second. The default is 30 s."""
+    began = time.monotonic()
+    assert home.stop() == 0 and time.monotonic() - began < 10
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_only_the_guilty_message_is_dead_lettered(home, fault):
-    home.listen("stomp")
-    home.install("relay", descriptor("relay", 'queue = "other"', 'to = "other.out"'))
     timeout = 'timeout = "1s"' if fault in ("loop", "block") else ""
-    serve(home, "scripted", f"attempts = 1\npool = 8\n{timeout}", top='memory_limit = "96MiB"' * (fault == "leak-on"))
-    bystander = settle(home, "relay")["pid"]
-    client = StompClient(home.ports["stomp"]).subscribe("/queue/other.out")
-    good = [f"nap {number}" for number in range(3000)] + ["flood 20000", "fork"]
-    home.send("in", good[:1500] + [fault] + good[1500:])
-
-    assert sorted(outputs(home, len(good))) == sorted(good)
-    [(body, attempts, reason)] = dead_letters(home, 1)
-    assert (body, attempts, home.depth("DLQ.in")) == (fault, 1, 0)
+    memory_limit = 'memory_limit = "96MiB"' if fault == "leak-on" else ""
+    with busy_bystanders(home) as start_them:
+        serve(home, "scripted", f"attempts = 1\npool = 8\n{timeout}", top=memory_limit)
+        start_them()
+        reason = reason_of_only_dead_letter(home, fault)
     assert [part for part in FAULTS[fault] if part not in reason] == [], reason
-    client.send("/queue/other", "still here")
-    assert client.bodies(1) == ["still here"] and deployment(home, "relay")["pid"] == bystander
-    client.disconnect()
+
+
+@pytest.mark.parametrize("part", ["constructor", "destructor"])
+@pytest.mark.parametrize("fault", ["segfault", "block"])
+def test_a_bad_constructor_or_destructor_in_a_busy_pool_costs_no_message_anything(home, part, fault):
+    with busy_bystanders(home) as start_them:
+        serve(home, "scripted", 'attempts = 1\npool = 8\nstart_timeout = "1s"', f'{part} = "once fuse {fault}"')
+        (home.path / "fuse").touch()
+        start_them()
+        assert "oops" in reason_of_only_dead_letter(home, "throw oops")  # which ends its instance
+        wait_for(lambda: any(f"{part} of scripted" in error["reason"] for error in home.handler("scripted")["errors"]))
+    assert home.depth("DLQ.in") == 0
+
+
+def test_a_kill_from_outside_in_a_busy_pool_costs_no_message_anything(home):
+    sent = ["await go"] * 2 + GOOD  # so that no call is running alone, which would be charged
+    with busy_bystanders(home) as start_them:
+        worker = serve(home, "scripted", "attempts = 1\npool = 8")["pid"]
+        start_them()
+        home.send("in", sent)
+        wait_for(lambda: home.depth("out") > 0)
+        os.kill(worker, signal.SIGKILL)
+        wait_for(lambda: deployment(home, "scripted")["restarts"] == 1)
+        (home.path / "go").touch()
+        assert sorted(outputs(home, len(sent))) == sorted(sent)
+    assert home.depth("DLQ.in") == 0
 
 
 def test_each_death_costs_one_attempt_and_keeps_the_order(home):
@@ -121,7 +169,16 @@ def test_a_destructor_that_crashes_or_hangs_costs_no_message_anything(home, comm
     assert outputs(home, 100) == numbered(100)
     assert home.depth("DLQ.in") == 1
     assert "destructor of scripted" in home.handler("scripted")["errors"][0]["reason"]
-    assert home.stop() == 0
+    stop_promptly(home)
+
+
+def test_a_destructor_that_hangs_as_an_idle_instance_retires_is_noticed(home):
+    serve(home, "scripted", 'pool = 2\nidle_timeout = "500ms"\nstart_timeout = "1s"', 'destructor = "once fuse loop"')
+    (home.path / "fuse").touch()
+    home.send("in", ["meet 2"] * 2)
+    outputs(home, 2)
+    [error] = wait_for(lambda: home.handler("scripted")["errors"])
+    assert "destructor of scripted did not return" in error["reason"]
 
 
 def test_output_is_logged_and_a_flood_is_cut_short(home):
@@ -144,6 +201,16 @@ def test_a_handler_that_always_fails_floods_neither_log_nor_processes(home):
     assert 1 <= wait_for(lambda: deployment(home, "scripted")["restarts"]) < 25
 
 
+@pytest.mark.parametrize("fault", ["throw again", "unavailable", "sigkill"])
+def test_a_handler_that_fails_for_ever_leaves_the_cpu_mostly_idle(home, fault):
+    serve(home, "scripted", 'attempts = "unlimited"')
+    home.send("in", [fault] * 20)
+    wait_for(lambda: home.handler("scripted")["errors"])
+    before = cpu_seconds(home)
+    time.sleep(2)
+    assert cpu_seconds(home) - before < 1 and home.depth("in") == 20
+
+
 @pytest.mark.parametrize("frozen", [False, True])
 def test_a_stop_ends_by_its_deadline_and_costs_no_attempt(home, frozen):
     home.configure('[limits]\ndrain_timeout = "200ms"')
@@ -152,7 +219,8 @@ def test_a_stop_ends_by_its_deadline_and_costs_no_attempt(home, frozen):
     await_handler(home, "scripted", busy=1)
     if frozen:
         os.kill(worker, signal.SIGSTOP)
-    assert home.stop() == 0 and not is_alive(worker)
+    stop_promptly(home)
+    assert not is_alive(worker)
     (home.path / "go").touch()
     assert outputs(home.start(), 1) == ["await go"]
 

@@ -3,7 +3,7 @@
 // message with the property `until` obeys only while its delivery count is below that.
 //
 // The settings `constructor` and `destructor` hold a command for those to obey, while no file "cured" exists in the
-// home.
+// home. "once FILE COMMAND" obeys only if it can delete that file.
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -136,6 +136,10 @@ std::pair<std::string, std::string> split(std::string_view text) {
 
 void obey(std::string_view text) {
   const auto [command, argument] = split(text);
+  if (command == "once") {
+    const auto [file, rest] = split(argument);
+    if (::unlink(file.c_str()) == 0) obey(rest);
+  }
   if (const auto found = plainCommands.find(command); found != plainCommands.end()) found->second(argument);
 }
 
