@@ -52,7 +52,12 @@ class Heap {
   // As glibc's malloc has them.
   static constexpr std::size_t stepBytes = 16;
   static constexpr std::size_t overheadBytes = 8;
+
+#ifdef __SANITIZE_ADDRESS__
+  static constexpr std::size_t mostSpareBytes = 0;  // or it could not see a use after release
+#else
   static constexpr std::size_t mostSpareBytes = 4 << 20;
+#endif
 
   static std::size_t kindOf(std::size_t size) { return (size + overheadBytes + stepBytes - 1) / stepBytes; }
   static std::size_t footprintOf(std::size_t kind) { return kind * stepBytes; }
