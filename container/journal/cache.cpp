@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t scatteredReadBytes = 32 << 10;  // takes hardly longer than one block
 constexpr std::size_t spareChunks = 6;
+constexpr std::size_t leastChunksToReadAhead = 6;  // of the budget
 
 }  // namespace
 
@@ -33,6 +34,13 @@ void Cache::forget(Position position) {
   }
 }
 
+void Cache::finishReads(Position position) {
+  for (const auto& [start, block] : blocksByStart_) {
+    if (start >= position) break;
+    if (block->reading.valid()) block->reading.wait();
+  }
+}
+
 void Cache::locate(Position position, std::size_t size) {
   if (!chunks_.empty() && position >= chunks_.front().start) {
     const Piece& chunk = *std::prev(std::ranges::upper_bound(chunks_, position, {}, &Piece::start));
@@ -40,18 +48,30 @@ void Cache::locate(Position position, std::size_t size) {
     recent_ = {chunk.start, chunk.end, chunk.buffer.data(), false};
     return;
   }
-  const Piece* block = nullptr;
-  if (const auto after = blocksByStart_.upper_bound(position); after != blocksByStart_.begin()) {
-    const Blocks::iterator before = std::prev(after)->second;
-    if (position + size <= before->end) blocks_.splice(blocks_.end(), blocks_, before);
-    block = &*before;
-  }
-  if (block == nullptr || position + size > block->end) block = &readBlock(position, size, block);
+  const auto block = findBlock(position, size);
   recent_ = {block->start, block->end, block->buffer.data(), true};
 }
 
-// A read that follows on from an earlier one reads further ahead than that did.
-const Cache::Piece& Cache::readBlock(Position position, std::size_t size, const Piece* before) {
+Cache::Blocks::iterator Cache::findBlock(Position position, std::size_t size) {
+  const auto after = blocksByStart_.upper_bound(position);
+  if (after == blocksByStart_.begin()) return readBlock(position, size, nullptr);
+  const Blocks::iterator block = std::prev(after)->second;
+  if (position + size > block->end) return readBlock(position, size, &*block);
+  blocks_.splice(blocks_.end(), blocks_, block);
+  if (block->reading.valid()) {
+    try {
+      block->reading.get();
+    } catch (...) {
+      dropBlock(block);
+      throw;
+    }
+    readAhead(block, position, size);
+  }
+  return block;
+}
+
+// A read that follows on from an earlier one reads further than that did.
+Cache::Blocks::iterator Cache::readBlock(Position position, std::size_t size, const Piece* before) {
   const std::size_t leastBytes = std::min(scatteredReadBytes, chunkBytes_);
   const bool sequential = before != nullptr && position < before->end + leastBytes;
   const Position start = roundDown(position, sequential ? blockBytes : leastBytes);
@@ -61,10 +81,33 @@ const Cache::Piece& Cache::readBlock(Position position, std::size_t size, const 
   if (const auto same = blocksByStart_.find(start); same != blocksByStart_.end()) dropBlock(same->second);
   Buffer buffer = obtain(end - start);
   segments_.read(start, buffer.bytes().first(end - start));
-  readBytes_ += end - start;
-  blocksBytes_ += buffer.size();
-  blocksByStart_[start] = blocks_.insert(blocks_.end(), {start, end, std::move(buffer)});
-  return blocks_.back();
+  const auto block = addBlock({start, end, std::move(buffer)});
+  if (sequential && wanted == chunkBytes_) readAhead(block, position, size);
+  return block;
+}
+
+// The next block overlaps this one, so that it holds the whole of the range that crosses from one to the other.
+void Cache::readAhead(Blocks::iterator block, Position position, std::size_t size) {
+  const std::size_t overlapBytes = roundUp(std::max(size, chunkBytes_ / 64));
+  if (overlapBytes > chunkBytes_ / 4 || block->end <= position + overlapBytes) return;
+  const Position start = block->end - overlapBytes;
+  const Position end = std::min(start + chunkBytes_, synced_);
+  const bool isInMemory = blocksByStart_.contains(start) || (!chunks_.empty() && block->end >= chunks_.front().start);
+  if (end <= block->end || isInMemory || budgetBytes_ < leastChunksToReadAhead * chunkBytes_) return;
+
+  Blocks inUse;  // so that making room does not drop it
+  inUse.splice(inUse.end(), blocks_, block);
+  Buffer buffer = obtain(chunkBytes_);
+  blocks_.splice(blocks_.end(), inUse);
+  auto reading = std::async(readsAhead_, &Segments::read, &segments_, start, buffer.bytes().first(end - start));
+  addBlock({start, end, std::move(buffer), std::move(reading)});
+}
+
+Cache::Blocks::iterator Cache::addBlock(Piece block) {
+  readBytes_ += block.end - block.start;
+  blocksBytes_ += block.buffer.size();
+  const Position start = block.start;
+  return blocksByStart_[start] = blocks_.insert(blocks_.end(), std::move(block));
 }
 
 Buffer Cache::obtain(std::size_t size) {
@@ -114,6 +157,7 @@ void Cache::dropChunk() {
 }
 
 void Cache::dropBlock(Blocks::iterator block) {
+  block->reading = {};  // waits for a thread that is still filling the buffer
   blocksBytes_ -= block->buffer.size();
   keepSpare(std::move(block->buffer));
   blocksByStart_.erase(block->start);

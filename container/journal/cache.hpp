@@ -5,6 +5,7 @@
 #include "journal/buffer.hpp"
 #include "journal/segments.hpp"
 
+#include <future>
 #include <list>
 #include <map>
 
@@ -17,8 +18,10 @@ class Cache {
     bool readBack;  // so not yet checked
   };
 
-  /// `chunkBytes` is the usual size of a chunk, and the most that is read ahead.
-  Cache(Segments& segments, std::size_t chunkBytes) : segments_(segments), chunkBytes_(chunkBytes) {}
+  /// `chunkBytes` is the usual size of a chunk and of a sequential read. `readsAhead` says where the next such read
+  /// runs.
+  Cache(Segments& segments, std::size_t chunkBytes, std::launch readsAhead)
+      : segments_(segments), chunkBytes_(chunkBytes), readsAhead_(readsAhead) {}
 
   /// The range lies in one batch. The view lasts until the next call of read, addChunk, trim or forget.
   View read(Position position, std::size_t size) {
@@ -45,6 +48,9 @@ class Cache {
   /// Drops what lies wholly before `position`.
   void forget(Position position);
 
+  /// Waits for the reads ahead that begin before `position`, whose segments are about to go.
+  void finishReads(Position position);
+
   /// What is dropped is kept for use again, within the budget. This frees what has not been used since the last call.
   void shrink();
   bool canShrink() const;
@@ -57,11 +63,15 @@ class Cache {
     Position start = 0;
     Position end = 0;
     Buffer buffer;
+    std::future<void> reading;  // of a block read ahead, until its first use
   };
   using Blocks = std::list<Piece>;
 
   void locate(Position position, std::size_t size);
-  const Piece& readBlock(Position position, std::size_t size, const Piece* before);
+  Blocks::iterator findBlock(Position position, std::size_t size);
+  Blocks::iterator readBlock(Position position, std::size_t size, const Piece* before);
+  void readAhead(Blocks::iterator block, Position position, std::size_t size);
+  Blocks::iterator addBlock(Piece block);
   Buffer obtain(std::size_t size);
   void makeRoom(std::size_t size);
   bool dropOne();
@@ -73,6 +83,7 @@ class Cache {
 
   Segments& segments_;
   std::size_t chunkBytes_;
+  std::launch readsAhead_;
   std::uint64_t budgetBytes_ = 0;
   Position synced_ = 0;
 

@@ -6,11 +6,18 @@ constexpr std::uint64_t largestBatchBytes = std::uint64_t{3} << 30;
 }
 
 Journal::Journal(platform::Disk& disk, Options options)
-    : disk_(disk), options_(std::move(options)), segments_(disk), cache_(segments_, options_.chunkBytes) {}
+    : disk_(disk),
+      options_(std::move(options)),
+      segments_(disk),
+      cache_(segments_, options_.chunkBytes, readsAhead()) {}
+
+std::launch Journal::readsAhead() const {
+  return options_.wake ? std::launch::async | std::launch::deferred : std::launch::deferred;
+}
 
 bool Journal::replay(const std::function<void(const Batch&)>& visit) {
   survey_ = survey(disk_, segments_);
-  if (survey_.head) openBatch_ = journal::replay(segments_, *survey_.head, visit);
+  if (survey_.head) openBatch_ = journal::replay(segments_, *survey_.head, readsAhead(), visit);
   end_ = openBatch_ + sizeof(BatchHeader);
   progress_.synced = openBatch_;
   cache_.setSynced(openBatch_);
@@ -38,6 +45,7 @@ void Journal::seal() {
 }
 
 void Journal::discard(Position start) {
+  cache_.finishReads(start);
   start_ = start;
   discardedSegmentsEnd_ = segmentAt(start).start;
   writer_->discard(start, openBatch_);

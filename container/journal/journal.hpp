@@ -64,6 +64,8 @@ class Journal {
   Writer& writer() { return *writer_; }
 
  private:
+  /// On a thread of their own, unless the journal is to have no threads or the system has none left.
+  std::launch readsAhead() const;
   void moveToNewChunk(std::size_t size);
 
   platform::Disk& disk_;

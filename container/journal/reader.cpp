@@ -7,7 +7,8 @@
 namespace roost::journal {
 namespace {
 
-constexpr std::uint64_t windowBytes = 4 << 20;
+constexpr std::uint64_t windowBytes = 1 << 20;
+constexpr std::uint64_t gapBytes = 1 << 20;
 
 // Whether a batch beyond `position` was written after `position` had been synced.
 bool wasSynced(Reader& reader, const Head& head, Position position) {
@@ -42,14 +43,36 @@ std::optional<Batch> Reader::at(Position position) {
 }
 
 const char* Reader::fetch(Position position, std::uint64_t size) {
-  if (position < windowStart_ || position + size > windowEnd_) {
+  if (position < windowStart_ || position + size > windowEnd_) moveWindow(position, size);
+  return windowData_ + (position - windowStart_);
+}
+
+Position Reader::nextEnd() const { return std::min(windowEnd_ + windowBytes, limit()); }
+
+void Reader::moveWindow(Position position, std::uint64_t size) {
+  const bool follows = windowData_ != nullptr && position >= windowStart_ && position <= windowEnd_ &&
+                       windowEnd_ - position <= gapBytes && position + size <= nextEnd();
+  if (follows && reading_.valid()) {
+    reading_.get();
+    const std::uint64_t keptBytes = windowEnd_ - position;
+    char* const data = next_.data() + gapBytes - keptBytes;
+    std::copy_n(windowData_ + (position - windowStart_), keptBytes, data);
+    std::swap(window_, next_);
+    windowData_ = data;
+    windowEnd_ = nextEnd();
+  } else {
+    reading_ = {};
     size = std::min(std::max(size, windowBytes), limit() - position);
     if (window_.size() < size) window_ = Buffer(size);
     segments_.read(position, window_.bytes().first(size));
-    windowStart_ = position;
+    windowData_ = window_.data();
     windowEnd_ = position + size;
   }
-  return window_.data() + (position - windowStart_);
+  windowStart_ = position;
+  if (!follows || windowEnd_ == limit()) return;
+  if (next_.size() < gapBytes + windowBytes) next_ = Buffer(gapBytes + windowBytes);
+  reading_ = std::async(readsAhead_, &Segments::read, &segments_, windowEnd_,
+                        next_.bytes().subspan(gapBytes, nextEnd() - windowEnd_));
 }
 
 Survey survey(platform::Disk& disk, Segments& segments) {
@@ -78,8 +101,9 @@ Survey survey(platform::Disk& disk, Segments& segments) {
   return survey;
 }
 
-Position replay(Segments& segments, const Head& head, const std::function<void(const Batch&)>& visit) {
-  Reader reader(segments, head);
+Position replay(Segments& segments, const Head& head, std::launch readsAhead,
+                const std::function<void(const Batch&)>& visit) {
+  Reader reader(segments, head, readsAhead);
   Position position = head.start;
   for (auto batch = reader.at(position); batch && batch->intact; batch = reader.at(position)) {
     visit(*batch);

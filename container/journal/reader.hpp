@@ -5,6 +5,7 @@
 #include "journal/segments.hpp"
 
 #include <functional>
+#include <future>
 
 namespace roost::journal {
 
@@ -19,20 +20,27 @@ struct Batch {
 
 class Reader {
  public:
-  Reader(Segments& segments, const Head& head) : segments_(segments), head_(head) {}
+  Reader(Segments& segments, const Head& head, std::launch readsAhead = std::launch::deferred)
+      : segments_(segments), head_(head), readsAhead_(readsAhead) {}
 
   /// The batch whose header is at `position`, unless what is there belongs to another time or journal.
   std::optional<Batch> at(Position position);
 
  private:
   const char* fetch(Position position, std::uint64_t size);
+  void moveWindow(Position position, std::uint64_t size);
+  Position nextEnd() const;
   Position limit() const { return head_.closed != 0 ? head_.synced : head_.end; }
 
   Segments& segments_;
   Head head_;
+  std::launch readsAhead_;
   Buffer window_;
+  const char* windowData_ = nullptr;
   Position windowStart_ = 0;
   Position windowEnd_ = 0;
+  Buffer next_;  // what follows the window, after a gap for the start of a batch that crosses into it
+  std::future<void> reading_;
 };
 
 struct Survey {
@@ -44,6 +52,7 @@ struct Survey {
 Survey survey(platform::Disk& disk, Segments& segments);
 
 /// Shows each batch that counts and returns where they end. Throws Damage if they end below a synced position.
-Position replay(Segments& segments, const Head& head, const std::function<void(const Batch&)>& visit);
+Position replay(Segments& segments, const Head& head, std::launch readsAhead,
+                const std::function<void(const Batch&)>& visit);
 
 }  // namespace roost::journal

@@ -31,7 +31,7 @@ void copyJournal(journal::Segments& source, const journal::Head& head, platform:
     }
     copy.sync();
   }
-  journal::replay(copy, head, [&](const journal::Batch&) { throwIfStopped(); });
+  journal::replay(copy, head, std::launch::deferred, [&](const journal::Batch&) { throwIfStopped(); });
   target.syncFolder();
   journal::createHead(target, head);
 }

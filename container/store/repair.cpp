@@ -37,7 +37,7 @@ class Transcript final : public broker::MemoryStorage {
     std::ranges::sort(bodies);
     bodies.erase(std::unique(bodies.begin(), bodies.end()), bodies.end());
 
-    journal::Cache cache(source, chunkBytes);
+    journal::Cache cache(source, chunkBytes, std::launch::deferred);
     cache.setSynced(UINT64_MAX);
     cache.setBudget(4 * chunkBytes);
     for (const auto& [position, size] : bodies) std::copy_n(cache.read(position, size).data, size, append(size));

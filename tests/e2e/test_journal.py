@@ -1,10 +1,14 @@
 """The journal on a real file system: damage, repair, backup, and a disk that is full."""
 import json
 import os
+import random
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from soak.bare_stomp import BareStomp, frame
+from support.handlers import numbered
 from support.home import Home, wait_for
 
 MIB = 1 << 20
@@ -150,14 +154,29 @@ def test_limits_disk_refuses_producers_until_messages_are_consumed(home):
     assert not home.status()["disk"]["full"] and journal_bytes(home) <= 16 * MIB
 
 
-def test_one_old_message_pins_no_disk(home):
+def test_a_full_disk_holds_back_a_send_that_waits_for_no_answer_and_shows_it(home):
+    home.listen("stomp", more='[limits]\ndisk = "16MiB"').start()
+    stored, _ = fill(home, "orders")
+    waiting = bodies(1000, prefix="held")
+    client = BareStomp(home)
+    client.write(frame("SEND", {"destination": "later"}, body) for body in waiting)
+    [held] = wait_for(lambda: home.status()["held_back"], "the producer to be held back")
+    assert "limits.disk" in held["reason"]
+    assert home.receive("orders", len(stored)) == stored
+    assert home.receive("later", len(waiting)) == waiting
+
+
+def test_one_old_message_and_an_offline_subscriber_pin_no_disk(home):
     home.start().send("old", ["still here"])
-    for _ in range(20):
+    home.run("receive", "topic://news", "--durable", "offline", "--timeout", "0")
+    for item in numbered(20):
+        home.send("topic://news", [item])
         home.send("busy", bodies(100, size=100_000))
         home.run("purge", "busy", "--yes")
     wait_for(lambda: journal_bytes(home) < 110 * MIB, "200 MB of consumed messages to leave the disk")
     home.kill()
     assert home.start().browse("old") == ["still here"]
+    assert home.receive("topic://news", 20, "--durable", "offline") == numbered(20)
 
 
 def test_the_memory_of_a_backlog_that_has_gone_is_given_back(home):
@@ -166,6 +185,20 @@ def test_the_memory_of_a_backlog_that_has_gone_is_given_back(home):
     assert home.status()["memory"]["used"] > 50 * MIB
     assert home.receive("orders", len(sent)) == sent
     wait_for(lambda: home.status()["memory"]["used"] < 16 * MIB, "the spare memory to be freed")
+
+
+@pytest.mark.parametrize("sizes", [[1000], [10, 300, 5000, 70_000], [1000] * 500 + [200_000, MIB, 3 * MIB]])
+def test_backlogs_that_are_read_ahead_of_a_start_and_of_their_consumers_arrive_whole(home, sizes):
+    home.configure('[limits]\nmemory = "8MiB"\n')
+    count = 20 * MIB * len(sizes) // sum(sizes)
+    chosen = random.Random(1).choices(sizes, k=count)
+    sent = [f"{number}-".ljust(size, "x") for number, size in enumerate(chosen)]
+    home.start().send("a", sent)
+    home.send("b", sent)
+    home.kill()
+    home.start()
+    with ThreadPoolExecutor(2) as threads:
+        assert all(received == sent for received in threads.map(lambda queue: home.receive(queue, count), "ab"))
 
 
 def test_non_persistent_messages_spill_past_limits_memory_and_leave_nothing_behind(home):
