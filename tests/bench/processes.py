@@ -1,4 +1,5 @@
 """Running the benchmark's programs, and measuring processes."""
+import os
 import subprocess
 import time
 from pathlib import Path
@@ -63,6 +64,12 @@ def _field(pid, file, name):
 def resident_bytes(*pids):
     """Pages that the processes share are counted once for each."""
     return sum(1024 * _field(pid, "status", "VmRSS") for pid in pids)
+
+
+def stolen_seconds():
+    """How long a virtual machine's average core has wanted to run and not been let."""
+    steal = int(Path("/proc/stat").read_text().split()[8])
+    return steal / os.sysconf("SC_CLK_TCK") / os.cpu_count()
 
 
 def written_bytes(pid):

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import peers
 from container import running_container
-from processes import written_bytes
+from processes import stolen_seconds, written_bytes
 from report import Figure
 from support.handlers import settle
 from support.home import wait_for
@@ -31,12 +31,15 @@ def steady(stage):
         home.serve("relay")
         # Messages that nobody takes, which compaction must copy forward to free their segment.
         home.client("fill", "parked", parked, "persistent", 0)
+        began, stolen = time.monotonic(), stolen_seconds()
         median, tail, *_ = home.client("steady", stage.size(15 * STEADY_RATE), STEADY_RATE)
+        withheld = (stolen_seconds() - stolen) / (time.monotonic() - began)
         compacted = home.status()["disk"]["used"] < written_bytes(home.process.pid) / 2
         assert compacted or stage.quick, "the journal was not compacted during the run"
         home.client("drain", "parked", parked)
     yield Figure(f"steady {STEADY_RATE:,} durable a second, p50", median, "ms")
     yield Figure(f"steady {STEADY_RATE:,} durable a second, p99", tail, "ms", ("under", 0.005))
+    yield Figure("steady: time the hypervisor stops a core each second", withheld, "ms")
 
 
 def stream(stage):
