@@ -78,7 +78,7 @@ Feed::Step Feed::serveLane(std::deque<Slot>& list, Subscriber& to) {
   } else if (lane.hasParked()) {
     // An exclusive consumer has come; the group is its own once the previous owner has finished.
     worthAnotherTurn = lane.outstanding == 0;
-    if (worthAnotherTurn) lane.owner = exclusive_;
+    if (worthAnotherTurn) lane.owner = nullptr;
   }
   list.pop_front();
   lane.listed = false;

@@ -121,7 +121,8 @@ TEST_F(Queues, AnExclusiveConsumerGetsAGroupThatWaitedForAFullConsumer) {
   settle();
   Inbox& heir = open("q", 5, {.exclusive = true});
   settle();
-  EXPECT_EQ(heir.texts(), Texts{"g2"});
+  ASSERT_EQ(heir.texts(), Texts{"g2"});
+  EXPECT_TRUE(heir.items[0].delivery.firstInGroup);
   close(heir);
   settle();
   EXPECT_EQ(other.texts(), Texts{"g2"});
