@@ -52,7 +52,7 @@ std::optional<Party::Hold> Committer::prepare(const Party& party, const Transact
   copies_.clear();
   targets_.clear();
   if (!readdressed_.empty()) readdressed_.clear();
-  bytes_ = dedupKeys_ = 0;
+  bytes_ = unwantedBytes_ = dedupKeys_ = 0;
   persistent_ = capped_ = false;
 
   HandlerData* handler = party.handler();
@@ -71,7 +71,7 @@ std::optional<Party::Hold> Committer::prepare(const Party& party, const Transact
     } catch (const FormatError& error) {
       throw Refusal(Cause::InvalidMessage, error.what());
     }
-    for (const GroupChange& change : transaction.changes) grow(change.data.size());
+    for (const GroupChange& change : transaction.changes) grow(bytes_, change.data.size());
     persistent_ = true;
   }
   return checkRoom(party, transaction, stateGrowth);
@@ -144,9 +144,9 @@ void Committer::addCopy(std::string_view envelope, const roost_message& message,
     persistent_ = true;
   }
   if (copy.targetCount != 0) {
-    grow(envelope.size() + (copy.targetCount - 1) * sizeof(Entry));
+    grow(bytes_, envelope.size() + (copy.targetCount - 1) * sizeof(Entry));
   } else if (!readdressed_.empty() && envelope.data() == readdressed_.back().data()) {
-    grow(envelope.size());  // nobody wants it, but it has taken memory
+    grow(unwantedBytes_, envelope.size());
   }
   for (std::size_t at = firstTarget; at < targets_.size(); ++at) {
     persistent_ |= copy.summary.persistent && targets_[at]->durable;
@@ -155,10 +155,10 @@ void Committer::addCopy(std::string_view envelope, const roost_message& message,
 }
 
 // Checked as it grows, since composites and topics multiply what the sender gave.
-void Committer::grow(std::size_t bytes) {
-  const bool isFirst = bytes_ == 0;
-  bytes_ += bytes;
-  if (isFirst || bytes_ <= core_.limits.transactionBytes) return;
+void Committer::grow(std::size_t& part, std::size_t bytes) {
+  const bool isFirst = bytes_ + unwantedBytes_ == 0;
+  part += bytes;
+  if (isFirst || bytes_ + unwantedBytes_ <= core_.limits.transactionBytes) return;
   throw Refusal(Cause::Limit,
                 "the transaction, with its copies for each queue and subscription, is larger than "
                 "limits.transaction_size, " +

@@ -37,7 +37,7 @@ class Committer {
   void routeToTopic(const Party& party, const roost_message& message);
   void addCopy(std::string_view envelope, const roost_message& message, std::size_t firstTarget, bool continues);
   std::string_view readdress(roost_message& message, const Destination& destination);
-  void grow(std::size_t bytes);
+  void grow(std::size_t& part, std::size_t bytes);
 
   std::optional<Party::Hold> checkRoom(const Party& party, const Transaction& transaction, std::size_t stateGrowth);
   std::optional<std::string> checkBacklogs(const Party& party, const Transaction& transaction);
@@ -49,7 +49,8 @@ class Committer {
   std::vector<Copy> copies_;
   std::vector<Backlog*> targets_;
   std::deque<std::string> readdressed_;
-  std::size_t bytes_ = 0;
+  std::size_t bytes_ = 0;          // to store
+  std::size_t unwantedBytes_ = 0;  // of copies that were made for members with no subscription
   std::size_t dedupKeys_ = 0;
   bool persistent_ = false;
   bool capped_ = false;  // a target has a size limit

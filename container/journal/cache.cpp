@@ -52,11 +52,15 @@ void Cache::locate(Position position, std::size_t size) {
   recent_ = {block->start, block->end, block->buffer.data(), true};
 }
 
-Cache::Blocks::iterator Cache::findBlock(Position position, std::size_t size) {
+const Cache::Piece* Cache::lastBlockFrom(Position position) const {
   const auto after = blocksByStart_.upper_bound(position);
-  if (after == blocksByStart_.begin()) return readBlock(position, size, nullptr);
-  const Blocks::iterator block = std::prev(after)->second;
-  if (position + size > block->end) return readBlock(position, size, &*block);
+  return after == blocksByStart_.begin() ? nullptr : &*std::prev(after)->second;
+}
+
+Cache::Blocks::iterator Cache::findBlock(Position position, std::size_t size) {
+  const Piece* const before = lastBlockFrom(position);
+  if (before == nullptr || position + size > before->end) return readBlock(position, size, before);
+  const Blocks::iterator block = blocksByStart_[before->start];
   blocks_.splice(blocks_.end(), blocks_, block);
   if (block->reading.valid()) {
     try {
@@ -70,12 +74,21 @@ Cache::Blocks::iterator Cache::findBlock(Position position, std::size_t size) {
   return block;
 }
 
-// A read that follows on from an earlier one reads further than that did.
+bool Cache::hasBlockBeyond(Position position) const {
+  const Piece* const block = lastBlockFrom(position);
+  return block != nullptr && block->end > position;
+}
+
+// A read that follows on from an earlier one reads further than that did, unless what comes next is here already. It
+// does not reach back into an earlier segment, which the writer may be deleting.
 Cache::Blocks::iterator Cache::readBlock(Position position, std::size_t size, const Piece* before) {
   const std::size_t leastBytes = std::min(scatteredReadBytes, chunkBytes_);
   const bool sequential = before != nullptr && position < before->end + leastBytes;
-  const Position start = roundDown(position, sequential ? blockBytes : leastBytes);
-  const std::size_t wanted = sequential ? std::min(4 * (before->end - before->start), chunkBytes_) : leastBytes;
+  const Position start = std::max(roundDown(position, sequential ? blockBytes : leastBytes),
+                                  segments_.find(position).value_or(Segment{}).start);
+  const std::size_t wanted = hasBlockBeyond(position + size) ? 0
+                             : sequential                    ? std::min(4 * (before->end - before->start), chunkBytes_)
+                                                             : leastBytes;
   const Position end = std::max(roundUp(position + size), std::min(start + wanted, synced_));
 
   if (const auto same = blocksByStart_.find(start); same != blocksByStart_.end()) dropBlock(same->second);
@@ -92,7 +105,8 @@ void Cache::readAhead(Blocks::iterator block, Position position, std::size_t siz
   if (overlapBytes > chunkBytes_ / 4 || block->end <= position + overlapBytes) return;
   const Position start = block->end - overlapBytes;
   const Position end = std::min(start + chunkBytes_, synced_);
-  const bool isInMemory = blocksByStart_.contains(start) || (!chunks_.empty() && block->end >= chunks_.front().start);
+  const bool isInMemory = blocksByStart_.contains(start) || hasBlockBeyond(block->end) ||
+                          (!chunks_.empty() && block->end >= chunks_.front().start);
   if (end <= block->end || isInMemory || budgetBytes_ < leastChunksToReadAhead * chunkBytes_) return;
 
   Blocks inUse;  // so that making room does not drop it

@@ -68,6 +68,8 @@ class Cache {
   using Blocks = std::list<Piece>;
 
   void locate(Position position, std::size_t size);
+  const Piece* lastBlockFrom(Position position) const;
+  bool hasBlockBeyond(Position position) const;
   Blocks::iterator findBlock(Position position, std::size_t size);
   Blocks::iterator readBlock(Position position, std::size_t size, const Piece* before);
   void readAhead(Blocks::iterator block, Position position, std::size_t size);

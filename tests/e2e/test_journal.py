@@ -2,12 +2,14 @@
 import json
 import os
 import random
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from soak.bare_stomp import BareStomp, frame
+from support.admin_api import Api
 from support.handlers import numbered
 from support.home import Home, wait_for
 
@@ -166,6 +168,13 @@ def test_a_full_disk_holds_back_a_send_that_waits_for_no_answer_and_shows_it(hom
     assert home.receive("later", len(waiting)) == waiting
 
 
+def test_copies_that_nobody_subscribes_to_need_no_disk(home):
+    home.configure('[limits]\ndisk = "32MiB"')
+    members = ",".join(["q", *(f"topic://t{number}" for number in range(40))])
+    home.start().send(members, bodies(1, size=MIB))
+    assert home.browse("q") == bodies(1, size=MIB)
+
+
 def test_one_old_message_and_an_offline_subscriber_pin_no_disk(home):
     home.start().send("old", ["still here"])
     home.run("receive", "topic://news", "--durable", "offline", "--timeout", "0")
@@ -187,8 +196,9 @@ def test_the_memory_of_a_backlog_that_has_gone_is_given_back(home):
     wait_for(lambda: home.status()["memory"]["used"] < 16 * MIB, "the spare memory to be freed")
 
 
-@pytest.mark.parametrize("sizes", [[1000], [10, 300, 5000, 70_000], [1000] * 500 + [200_000, MIB, 3 * MIB]])
-def test_backlogs_that_are_read_ahead_of_a_start_and_of_their_consumers_arrive_whole(home, sizes):
+@pytest.mark.parametrize("sizes",
+                         [[1000], [64_000], [10, 300, 5000, 70_000], [1000] * 500 + [200_000, MIB, 3 * MIB]])
+def test_paged_out_backlogs_arrive_whole_and_are_read_once(home, sizes):
     home.configure('[limits]\nmemory = "8MiB"\n')
     count = 20 * MIB * len(sizes) // sum(sizes)
     chosen = random.Random(1).choices(sizes, k=count)
@@ -199,6 +209,10 @@ def test_backlogs_that_are_read_ahead_of_a_start_and_of_their_consumers_arrive_w
     home.start()
     with ThreadPoolExecutor(2) as threads:
         assert all(received == sent for received in threads.map(lambda queue: home.receive(queue, count), "ab"))
+    metrics = Api(home).get("/metrics").text
+    read = float(re.search(r"^roost_journal_read_bytes_total (.+)", metrics, re.MULTILINE)[1])
+    allowance = 2 if MIB in sizes else 1.4  # a body larger than a block wastes the block that was read ahead
+    assert read < allowance * 2 * sum(map(len, sent))
 
 
 def test_non_persistent_messages_spill_past_limits_memory_and_leave_nothing_behind(home):
