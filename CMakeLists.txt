@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(Roost VERSION 0.1.0 DESCRIPTION "A message-driven component container for C++" LANGUAGES C CXX)
 
 option(ROOST_BUILD_CONTAINER "Build the roost program, not only the SDK" ${PROJECT_IS_TOP_LEVEL})

@@ -23,7 +23,7 @@ std::string handlerOf(Services& services, const Call& call) {
     }
   } else if (!services.runtime.hasHandler(name)) {
     const auto owners = services.broker.report().handlers;
-    if (std::ranges::find(owners, name, &broker::HandlerReport::name) == owners.end()) {
+    if (!std::ranges::contains(owners, name, &broker::HandlerReport::name)) {
       throw ApiError(404, fmt::format("there is no handler \"{}\"; roost status lists them", name));
     }
   }

@@ -97,7 +97,7 @@ Parameters Parameters::fromJson(std::string_view text) {
 
 void Parameters::allowOnly(std::span<const std::string_view> names) const {
   for (const auto& [name, value] : values_) {
-    if (std::ranges::find(names, name) != names.end()) continue;
+    if (std::ranges::contains(names, name)) continue;
     std::string known;
     for (const std::string_view allowed : names) known.append(known.empty() ? "" : ", ").append(allowed);
     refuse(name, "is unknown; this call takes " + (known.empty() ? "none" : known));

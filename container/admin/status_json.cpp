@@ -57,7 +57,7 @@ template <class Report>
 Json listBacklogs(const std::vector<Report>& reports, const Listing& listing, const std::set<Destination>& kept) {
   std::vector<const Report*> listed;
   for (const Report& report : reports) {
-    if (destinationOf(report).name().find(listing.match) != std::string::npos) listed.push_back(&report);
+    if (destinationOf(report).name().contains(listing.match)) listed.push_back(&report);
   }
   if (listing.limit && *listing.limit < listed.size()) {
     const auto cut = listed.begin() + static_cast<std::ptrdiff_t>(*listing.limit);

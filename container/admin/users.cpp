@@ -33,7 +33,7 @@ std::vector<std::string> readPatterns(const Parameters& parameters, std::string_
   std::vector<std::string> patterns = parameters.list(right);
   for (const std::string& pattern : patterns) {
     const Destination parsed = Destination::parse(pattern);
-    if (parsed.name().empty() || parsed.isTemporary() || pattern.find(',') != std::string::npos) {
+    if (parsed.name().empty() || parsed.isTemporary() || pattern.contains(',')) {
       throw ApiError(400, fmt::format("\"{}\" is not a pattern for a right: write one such as orders, orders.> or "
                                       "topic://prices.*",
                                       pattern));

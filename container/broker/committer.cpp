@@ -79,7 +79,7 @@ std::optional<Party::Hold> Committer::prepare(const Party& party, const Transact
 
 void Committer::route(const Party& party, std::string_view envelope) {
   const roost_message message = check(envelope);
-  if (detail::view(message.destination.name).find(',') == std::string_view::npos) {
+  if (!detail::view(message.destination.name).contains(',')) {
     return routeMember(party, envelope, message);
   }
   for (const Destination& member : members(Destination(message.destination))) {

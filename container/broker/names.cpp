@@ -38,7 +38,7 @@ std::string_view trimmed(std::string_view text) {
 }  // namespace
 
 bool hasWildcard(std::string_view name) {
-  if (name.find('*') == std::string_view::npos && name.find('>') == std::string_view::npos) return false;
+  if (!name.contains('*') && !name.contains('>')) return false;
   for (Splitter segments(name, '.'); !segments.ended();) {
     const std::string_view segment = segments.next();
     if (segment == "*" || segment == ">") return true;
@@ -81,7 +81,7 @@ void checkName(std::string_view text, std::string_view what) {
 
 std::vector<Destination> members(const Destination& destination) {
   std::vector<Destination> found;
-  const bool composite = destination.name().find(',') != std::string::npos;
+  const bool composite = destination.name().contains(',');
   for (Splitter parts(destination.name(), ','); !parts.ended();) {
     const std::string_view part = composite ? trimmed(parts.next()) : parts.next();
     checkName(part, "a destination's name");
@@ -92,10 +92,10 @@ std::vector<Destination> members(const Destination& destination) {
       throw Refusal(Refusal::Cause::InvalidDestination, error.what());
     }
     checkName(member.name(), "a destination's name");
-    if (member.name().starts_with(">.") || member.name().find(".>.") != std::string::npos) {
+    if (member.name().starts_with(">.") || member.name().contains(".>.")) {
       refuse(member.toString(), "has a \">\" that is not its last segment");
     }
-    if (std::ranges::find(found, member) == found.end()) found.push_back(std::move(member));
+    if (!std::ranges::contains(found, member)) found.push_back(std::move(member));
     if (found.size() > maxCompositeMembers) {
       refuse("a composite destination", "has more than " + std::to_string(maxCompositeMembers) + " members");
     }

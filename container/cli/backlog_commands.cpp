@@ -76,7 +76,7 @@ int listDead(const Invocation& invocation) {
   std::string target = "/api/dead";
   const auto addParameter = [&](std::string_view key, const Option& option) {
     for (const std::string& value : invocation.list(option.name)) {
-      target += fmt::format("{}{}={}", target.find('?') == std::string::npos ? '?' : '&', key, urlEncoded(value));
+      target += fmt::format("{}{}={}", target.contains('?') ? '&' : '?', key, urlEncoded(value));
     }
   };
   addParameter("queue", deadQueueArgument);

@@ -22,7 +22,7 @@ void checkName(const std::string& name) {
                                 "\" cannot name a project: use a letter, then up to 63 letters, digits, _ and -");
   }
   constexpr std::array reserved{"all", "clean", "help", "install", "package", "test", "edit_cache", "rebuild_cache"};
-  if (std::ranges::find(reserved, name) != reserved.end() || name.starts_with("roost_")) {
+  if (std::ranges::contains(reserved, name) || name.starts_with("roost_")) {
     throw std::invalid_argument("\"" + name + "\" is taken by a CMake target; choose another name");
   }
 }

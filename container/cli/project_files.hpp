@@ -63,7 +63,7 @@ pool = 8
 [handler.@NAME@.settings]
 greeting = "Hello"
 )"},
-    ProjectFile{"CMakeLists.txt", R"cmake(cmake_minimum_required(VERSION 3.25)
+    ProjectFile{"CMakeLists.txt", R"cmake(cmake_minimum_required(VERSION 4.4)
 project(@NAME@ LANGUAGES CXX)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)

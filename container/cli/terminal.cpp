@@ -23,7 +23,7 @@ std::string escaped(std::string_view raw, std::string_view kept) {
     const auto byte = static_cast<unsigned char>(text[at]);
     if (byte == 0xC2 && static_cast<unsigned char>(text[at + 1]) < 0xA0) {  // the C1 controls
       result += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[++at]));
-    } else if ((byte >= ' ' && byte != 0x7F) || kept.find(text[at]) != std::string_view::npos) {
+    } else if ((byte >= ' ' && byte != 0x7F) || kept.contains(text[at])) {
       result += text[at];
     } else {
       result += byte == '\n' ? "\\n" : fmt::format("\\x{:02x}", byte);

@@ -81,7 +81,7 @@ std::vector<Handler> resolveHandlers(const std::vector<Declaration>& declared, c
   std::vector<std::string> faults;
   std::vector<std::string_view> classes;
   for (const Declaration& declaration : declared) {
-    if (std::ranges::find(classes, declaration.name) != classes.end()) {
+    if (std::ranges::contains(classes, declaration.name)) {
       faults.push_back(fmt::format("the library declares two handlers named \"{}\"", declaration.name));
     }
     classes.push_back(declaration.name);

@@ -102,7 +102,7 @@ void Section::run(const Reader& reader) {
   reader(*this);
   if (takesAnyKey_) return;
   for (const auto& [key, value] : *node_.as<Node::Table>()) {
-    if (faults_.size() == maxFaults || std::ranges::find(known_, key) != known_.end()) continue;
+    if (faults_.size() == maxFaults || std::ranges::contains(known_, key)) continue;
     refuseAt(value, fmt::format("unknown key \"{}\"{}", key, suggestion(key, known_)));
   }
 }

@@ -116,7 +116,7 @@ void Archive::prune(const std::string& library) {
   const History kept = history(library);
   for (const auto& entry : fs::directory_iterator(folder)) {
     const std::string id = entry.path().filename();
-    const bool isKept = std::ranges::find(kept.versions, id, &KeptVersion::id) != kept.versions.end();
+    const bool isKept = std::ranges::contains(kept.versions, id, &KeptVersion::id);
     if (id != historyFile && !isKept && !lent_.contains(entry.path())) fs::remove_all(entry.path());
   }
   if (fs::is_empty(folder)) fs::remove(folder);

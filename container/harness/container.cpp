@@ -17,7 +17,7 @@ constexpr Timestamp startOfTest = std::chrono::sys_days(std::chrono::year(2030) 
 constexpr std::size_t mostCallsAtOnce = 200'000;
 
 roost_entry* load(const std::string& library) {
-  const std::string path = library.find('/') == std::string::npos ? "./" + library : library;
+  const std::string path = library.contains('/') ? library : "./" + library;
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) throw std::runtime_error(dlerror());
   return reinterpret_cast<roost_entry*>(dlsym(handle, ROOST_ENTRY_NAME));

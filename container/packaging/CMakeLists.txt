@@ -43,6 +43,6 @@ set(CPACK_DEBIAN_SDK_PACKAGE_NAME roost-dev)
 set(CPACK_DEBIAN_SDK_PACKAGE_SECTION libdevel)
 # A handler needs only a compiler; the client, the test kit and SQL need the rest.
 set(CPACK_DEBIAN_SDK_PACKAGE_RECOMMENDS
-    "g++, cmake, roost, libboost-json1.81-dev, libboost-url1.81-dev, libgtest-dev, libsoci-dev, libssl-dev, \
+    "roost, libboost-json1.81-dev, libboost-url1.81-dev, libgtest-dev, libsoci-dev, libssl-dev, \
 libtomlplusplus-dev, zlib1g-dev")
 include(CPack)

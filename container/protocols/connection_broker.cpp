@@ -36,8 +36,8 @@ void Connection::connect(std::string clientId) {
 Connection::Outcome Connection::send(roost_message& message, RemoteTransaction* transaction,
                                      const SendOptions& options) {
   message.user = detail::borrow(user_);
-  envelope_.resize(wire::envelopeSize(message));
-  wire::writeEnvelope(message, envelope_.data());
+  envelope_.clear();
+  wire::appendEnvelope(message, envelope_);
   if (transaction != nullptr) {
     transaction->send(envelope_);
   } else {

@@ -74,7 +74,7 @@ void FrameReader::scanHead(std::string_view input, std::size_t maxBodyBytes) {
   constexpr std::string_view lengthHeader = "content-length:";
   while (progress_.bodyStart == 0 && progress_.scanned < input.size()) {
     const std::size_t end = input.find('\n', progress_.scanned);
-    if (input.substr(progress_.scanned, end - progress_.scanned).find('\0') != npos) {
+    if (input.substr(progress_.scanned, end - progress_.scanned).contains('\0')) {
       throw FormatError("a frame has a NUL before the blank line that ends its headers");
     }
     progress_.scanned = end == npos ? input.size() : end + 1;
@@ -133,7 +133,7 @@ const Frame& FrameReader::parse(std::string_view bytes, Version version) {
 }
 
 std::string_view FrameReader::unescape(std::string_view text) {
-  if (text.find('\\') == npos) return text;
+  if (!text.contains('\\')) return text;
   std::string& plain = scratch_.next();
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text[at] != '\\') {

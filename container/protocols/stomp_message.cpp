@@ -46,7 +46,7 @@ bool isReserved(std::string_view name) {
                                                           "JMSXDeliveryCount",
                                                           delayProperty,
                                                           dedupIdProperty});
-  return name.empty() || std::ranges::find(names, name) != names.end();
+  return name.empty() || std::ranges::contains(names, name);
 }
 
 bool isCollection(const roost_message& message) {
@@ -76,7 +76,7 @@ roost_destination Translator::readMember(std::string_view text) {
     if (text.starts_with(prefixes[kind])) return {kind, borrow(text.substr(prefixes[kind].size()))};
   }
   if (!namesDestination(text)) {
-    if (text.starts_with('/') || text.find("://") != std::string_view::npos) {
+    if (text.starts_with('/') || text.contains("://")) {
       throw FormatError(quote(text) + " is not a destination: write /queue/NAME or /topic/NAME");
     }
     return {ROOST_QUEUE, borrow(text)};
@@ -211,7 +211,7 @@ void Translator::writeMessage(const roost_message& message, FrameWriter& frame) 
   }
   // Clients take a body with a length for bytes, so text has one only where it must.
   const bool isText = message.kind == ROOST_BODY_TEXT || message.kind == ROOST_BODY_EMPTY;
-  if (!isText || body.find('\0') != std::string_view::npos) {
+  if (!isText || body.contains('\0')) {
     frame.header("content-length", static_cast<std::int64_t>(body.size()));
     if (isText) frame.header("amq-msg-type", "text");
   }

@@ -71,7 +71,7 @@ void WorkerOutput::take(std::string_view text) {
 void WorkerOutput::endLine() {
   if (line_.ends_with('\r')) line_.pop_back();
   const std::string text = wire::repairUtf8(line_);
-  if (text.starts_with("SUMMARY: ") && text.find("Sanitizer") != text.npos) sanitizerSummary_ = text;
+  if (text.starts_with("SUMMARY: ") && text.contains("Sanitizer")) sanitizerSummary_ = text;
   if (!text.empty()) log::write(log::Level::Info, {.library = library_}, text);
   line_.clear();
 }

@@ -36,8 +36,7 @@ void shareWithGroup(const std::filesystem::path& path, const std::string& name) 
 }  // namespace
 
 std::string addressText(std::string_view host, std::string_view port) {
-  return host.find(':') == std::string_view::npos ? fmt::format("{}:{}", host, port)
-                                                  : fmt::format("[{}]:{}", host, port);
+  return host.contains(':') ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
 }
 
 FileDescriptor listenOnTcp(const std::string& host, std::uint16_t& port) {

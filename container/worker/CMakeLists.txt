@@ -1,10 +1,10 @@
 find_package(Boost 1.81 REQUIRED)
 
-# libbacktrace comes with g++, among headers that clang must not see, so its one header is copied out.
-execute_process(COMMAND g++ -print-file-name=libbacktrace.a OUTPUT_VARIABLE backtrace OUTPUT_STRIP_TRAILING_WHITESPACE
-                COMMAND_ERROR_IS_FATAL ANY)
-cmake_path(GET backtrace PARENT_PATH gcc_folder)
-configure_file(${gcc_folder}/include/backtrace.h backtrace/backtrace.h COPYONLY)
+# Debian ships libbacktrace in libgcc-N-dev, among that compiler's own headers, so its one header is copied out.
+file(GLOB gcc_folders /usr/lib/gcc/${CMAKE_LIBRARY_ARCHITECTURE}/*)
+find_library(ROOST_BACKTRACE backtrace HINTS ${gcc_folders} REQUIRED)
+find_file(ROOST_BACKTRACE_HEADER backtrace.h HINTS ${gcc_folders} PATH_SUFFIXES include REQUIRED)
+configure_file(${ROOST_BACKTRACE_HEADER} backtrace/backtrace.h COPYONLY)
 
-roost_module(worker PRIVATE roost_ipc roost_host Boost::headers ${backtrace} ${CMAKE_DL_LIBS})
+roost_module(worker PRIVATE roost_ipc roost_host Boost::headers ${ROOST_BACKTRACE} ${CMAKE_DL_LIBS})
 target_include_directories(roost_worker SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/backtrace)

@@ -33,7 +33,7 @@ class Webhook : public roost::Handler {
     for (const roost::Field& field : context.setting<roost::MapView>("headers", {})) {
       const std::string name(field.name);
       const auto value = field.value.as<std::string>();
-      if (name.empty() || !std::ranges::all_of(name, isVisible) || name.find(':') != std::string::npos ||
+      if (name.empty() || !std::ranges::all_of(name, isVisible) || name.contains(':') ||
           value.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos) {
         throw roost::SettingError("the header \"" + name + "\" has a character that HTTP does not allow");
       }

@@ -104,11 +104,11 @@ template <class Entry>
 using Named = std::map<std::string, Entry, std::less<>>;
 
 template <class Entry>
-const Entry& lookUp(const Named<Entry>& entries, std::string_view name, const std::string& lack) {
+const Entry& lookUp(const Named<Entry>& entries, std::string_view name, std::string_view lack) {
   if (const auto found = entries.find(name); found != entries.end()) return found->second;
   std::string names;
   for (const auto& entry : entries) names += (names.empty() ? "; it has " : ", ") + entry.first;
-  throw std::out_of_range(lack + " \"" + std::string(name) + "\"" + names);
+  throw std::out_of_range(std::string(lack) + " \"" + std::string(name) + "\"" + names);
 }
 
 }  // namespace

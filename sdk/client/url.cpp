@@ -16,7 +16,7 @@ Endpoint parseEndpoint(std::string_view text) {
   if (constexpr std::string_view scheme = "unix://"; text.starts_with(scheme) && text != scheme) {
     return {Endpoint::Scheme::Unix, std::string(text.substr(scheme.size())), "", std::string(text)};
   }
-  if (text.find('@') != std::string_view::npos) {
+  if (text.contains('@')) {
     throw std::invalid_argument("a broker URL cannot hold a login: give the user and password separately");
   }
   const auto url = boost::urls::parse_uri(text);

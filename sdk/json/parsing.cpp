@@ -192,7 +192,7 @@ class MessageParser::State {
 
   // Comparing with literals takes a few instructions each, where a table would call memcmp.
   void readMember(std::string_view key, const Json& json, Content& content) {
-    const auto is = [key]<std::size_t size>(const char(&name)[size]) {
+    const auto is = [key]<std::size_t size>(const char (&name)[size]) {
       return key.size() == size - 1 && std::memcmp(key.data(), name, size - 1) == 0;
     };
     const auto text = [&](roost_bytes& header) { header = borrow(textOf(json)); };

@@ -212,7 +212,7 @@ roost_message MessageConverter::read(const Message& message, bool scheduling) {
     readPrimitiveMap(message.properties, all);
     result.properties = borrow(all);
     // Few messages have a special property, and searching the bytes is quicker than walking the fields.
-    if (all.find("roost") != std::string::npos || all.find("AMQ_SCHEDULED_") != std::string::npos) {
+    if (all.contains("roost") || all.contains("AMQ_SCHEDULED_")) {
       std::string& kept = scratch_.next();
       splitProperties(MapView(all), scheduling, result, kept);
       result.properties = borrow(kept);

@@ -107,7 +107,7 @@ class Sqlite : public Database {
 }  // namespace
 
 std::unique_ptr<Database> openSqlite(const std::string& path) {
-  if (path.empty() || path.find('"') != std::string::npos) {
+  if (path.empty() || path.contains('"')) {
     throw SettingError("the setting \"database\" needs a file name, with no quotes in it, after sqlite3://");
   }
   try {

@@ -164,8 +164,10 @@ void writeEnvelope(const roost_message& message, char* output) {
 
 void appendEnvelope(const roost_message& message, std::string& output) {
   const std::size_t start = output.size();
-  output.resize(start + envelopeSize(message));
-  writeEnvelope(message, output.data() + start);
+  output.resize_and_overwrite(start + envelopeSize(message), [&](char* bytes, std::size_t size) {
+    writeEnvelope(message, bytes + start);
+    return size;
+  });
 }
 
 std::string makeEnvelope(const roost_message& message) {

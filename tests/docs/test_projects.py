@@ -23,7 +23,7 @@ def prefix(tmp_path_factory):
 
 def build(folder, prefix, recipe, sources):
     """Returns the build folder."""
-    (folder / "CMakeLists.txt").write_text(f"cmake_minimum_required(VERSION 3.25)\nproject(example CXX)\n{recipe.text}")
+    (folder / "CMakeLists.txt").write_text(f"cmake_minimum_required(VERSION 4.4)\nproject(example CXX)\n{recipe.text}")
     for name, text in sources.items():
         (folder / name).write_text(text)
     follow(f"cmake -B build -G Ninja -DCMAKE_PREFIX_PATH='{prefix}' -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror'\n"

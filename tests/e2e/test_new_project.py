@@ -61,7 +61,7 @@ def test_a_plugin_from_a_git_url_needs_no_boost_and_builds_nothing_else(home, fe
 
 def test_a_client_program_links_against_the_build_folders_package(tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.25)\nproject(user CXX)\nfind_package(Roost 0.1 REQUIRED)\n"
+        "cmake_minimum_required(VERSION 4.4)\nproject(user CXX)\nfind_package(Roost 0.1 REQUIRED)\n"
         f'add_executable(user "{ROOT}/samples/queue/blocking_receiver.cpp")\n'
         "target_link_libraries(user PRIVATE Roost::client)\n")
     build(tmp_path, f"-DCMAKE_PREFIX_PATH={BUILD}")
