@@ -148,7 +148,16 @@ constexpr bool isGiven(const char* text) { return text != nullptr && *text != '\
 extern "C" ROOST_EXPORT inline const roost_plugin* roost_plugin_entry() { return roost::detail::describePlugin(); }
 
 /// Declares a handler, at namespace scope in a source file: ROOST_HANDLER(Billing, .name = "billing", .queue = "q");
+// clang-format off
+#if defined(__clang__) && __clang_major__ >= 22  // which warns of __COUNTER__ under -Wpedantic
+#define ROOST_HANDLER(Class, ...)                                                         \
+  _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wc2y-extensions\"") \
+  ROOST_DETAIL_HANDLER(__COUNTER__, Class, __VA_ARGS__);                                  \
+  _Pragma("clang diagnostic pop") static_assert(true)
+#else
 #define ROOST_HANDLER(Class, ...) ROOST_DETAIL_HANDLER(__COUNTER__, Class, __VA_ARGS__)
+#endif
+// clang-format on
 #define ROOST_DETAIL_HANDLER(number, Class, ...) ROOST_DETAIL_NUMBERED(number, Class, __VA_ARGS__)
 #define ROOST_DETAIL_NUMBERED(number, Class, ...)                                                                     \
   static constexpr ::roost::HandlerOptions roostOptions##number{__VA_ARGS__};                                         \
