@@ -216,6 +216,7 @@ std::optional<std::string> Committer::checkBacklogs(const Party& party, const Tr
 }
 
 Ticket Committer::apply(const Party& party, const Transaction& transaction, bool behindAll) {
+  if (persistent_ && copies_.size() > 1) core_.ledger.storage().expect(bytes_ + copies_.size() * sizeof(Entry));
   for (const Acknowledgement& acknowledgement : transaction.acknowledgements) {
     takerOf(acknowledgement).consume(acknowledgement.tag);
   }

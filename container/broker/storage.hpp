@@ -54,6 +54,9 @@ class Storage {
   /// Whether `bytes` more of bodies can be taken now. Non-persistent ones may fit in memory when the disk is full.
   virtual Room room(std::size_t bytes, bool persistent, Claimant claimant) = 0;
 
+  /// A hint that a transaction is about to write some `bytes` in several pieces.
+  virtual void expect(std::size_t /*bytes*/) {}
+
   /// Says which limit makes `room` answer Full and what to do, for an error message.
   virtual std::string whyFull() const = 0;
 

@@ -25,9 +25,14 @@ class Journal {
   /// After replay: cuts off a torn tail, makes the rest durable and readies the journal for appending.
   void open();
 
+  /// Lets the open batch grow by `size` bytes without being moved again.
+  void reserve(std::size_t size) {
+    if (end_ + size > chunkEnd_) moveToNewChunk(size);
+  }
+
   /// Adds `size` bytes to the open batch, at end(), for the caller to fill before the next append.
   char* append(std::size_t size) {
-    if (end_ + size > chunkEnd_) moveToNewChunk(size);
+    reserve(size);
     char* const bytes = chunk_ + (std::exchange(end_, end_ + size) - chunkStart_);
     platform::prefetchForWriting(bytes, size);
     return bytes;

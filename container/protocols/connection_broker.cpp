@@ -36,11 +36,11 @@ void Connection::connect(std::string clientId) {
 Connection::Outcome Connection::send(roost_message& message, RemoteTransaction* transaction,
                                      const SendOptions& options) {
   message.user = detail::borrow(user_);
-  envelope_.clear();
-  wire::appendEnvelope(message, envelope_);
   if (transaction != nullptr) {
-    transaction->send(envelope_);
+    transaction->send(wire::makeEnvelope(message));
   } else {
+    envelope_.clear();
+    wire::appendEnvelope(message, envelope_);
     const std::string_view envelope = envelope_;
     const std::string* whyHeld = held_.reasonFor(message.destination);
     broker::CommitResult result = whyHeld != nullptr

@@ -9,6 +9,8 @@
 #include "server/service_manager.hpp"
 #include "store/store.hpp"
 
+#include <malloc.h>
+
 #include <csignal>
 #include <cstdlib>
 
@@ -19,6 +21,7 @@ constexpr auto longestSyncDelay = std::chrono::milliseconds(5);
 constexpr auto shrinkDelay = std::chrono::seconds(1);
 constexpr auto lastSyncTime = std::chrono::seconds(5);
 constexpr auto goodbyeTime = std::chrono::milliseconds(500);
+constexpr int keptFreeBytes = 32 << 20;
 constexpr auto longestSleep = std::chrono::hours(24);
 
 void configureLog(const config::Log& settings) {
@@ -235,6 +238,8 @@ void run(const std::filesystem::path& home) {
   // A closed log pipe or a limit on file size is an error for whoever writes, not a reason to die.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // Or the memory of each large message goes back to the system, and the next one pays a fault for each page.
+  for (const int threshold : {M_MMAP_THRESHOLD, M_TRIM_THRESHOLD}) ::mallopt(threshold, keptFreeBytes);
 
   const platform::FileDescriptor lock = lockHome(home);
   Server server(home, std::move(configuration));

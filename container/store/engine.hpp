@@ -27,6 +27,7 @@ class Engine final : public broker::Storage {
   journal::Journal& journal() { return journal_; }
 
   broker::Room room(std::size_t bytes, bool persistent, broker::Claimant claimant) override;
+  void expect(std::size_t bytes) override { journal_.reserve(bytes); }
   std::string whyFull() const override;
   broker::BodyId addBody(std::string_view envelope, bool persistent, std::uint32_t references) override;
   std::uint32_t releaseBody(broker::BodyId body) override { return bodies_.release(body); }
