@@ -1,5 +1,7 @@
 #include "ipc/ring.hpp"
 
+#include "posix/huge_pages.hpp"
+
 #include <algorithm>
 
 namespace roost::ipc {
@@ -35,7 +37,11 @@ void RingWriter::writeInParts(Pieces pieces) {
   // A damaged read position is left for `publish` to report, so that writing never throws.
   const std::uint64_t read = memory_.read->load();
   if (read <= published_) limit_ = std::max(limit_, read + memory_.data.size());
-  const auto add = [this](std::string_view bytes) { backlog_.append(bytes.substr(hasBacklog() ? 0 : copyIn(bytes))); };
+  const auto add = [this](std::string_view bytes) {
+    if (!hasBacklog()) bytes.remove_prefix(copyIn(bytes));
+    posix::prepareToGrow(backlog_, bytes.size());
+    backlog_.append(bytes);
+  };
   add(bytesOf(Frame::of(pieces)));
   for (const std::string_view piece : pieces) add(piece);
 }
@@ -87,6 +93,7 @@ bool RingReader::gather(std::size_t size) {
     const std::size_t offset = position_ & (memory_.data.size() - 1);
     const std::size_t piece = std::min({missing, available(missing), memory_.data.size() - offset});
     if (piece == 0) return false;
+    posix::prepareToGrow(partial_, piece);
     partial_.append(memory_.data.data() + offset, piece);
     position_ += piece;
   }

@@ -1,6 +1,7 @@
 #include "journal/buffer.hpp"
 
 #include "platform/disk.hpp"
+#include "posix/huge_pages.hpp"
 
 #include <sys/mman.h>
 
@@ -14,7 +15,9 @@ constexpr std::size_t smallestMappedBytes = 128 << 10;
 }
 
 // Filling in the pages at once is cheaper than a fault for each.
-Buffer::Buffer(std::size_t size) : Buffer(size, MAP_POPULATE) {}
+Buffer::Buffer(std::size_t size) : Buffer(size, size < posix::hugeBlockBytes ? MAP_POPULATE : 0) {
+  posix::adviseHugePages(data(), size);
+}
 
 Buffer::Buffer(std::size_t size, int mapFlags) {
   void* memory = size < smallestMappedBytes

@@ -1,1 +1,1 @@
-roost_module(protocols PUBLIC roost_broker PRIVATE roost_openwire roost_json)
+roost_module(protocols PUBLIC roost_broker PRIVATE roost_openwire roost_json roost_posix)

@@ -1,5 +1,7 @@
 #include "protocols/connection.hpp"
 
+#include "posix/huge_pages.hpp"
+
 namespace roost::protocols {
 namespace {
 
@@ -48,6 +50,7 @@ void Connection::proceed(std::string_view fresh) {
     retryHeld();
   }
   const bool buffered = !input_.empty();
+  if (buffered) posix::prepareToGrow(input_, fresh.size());
   std::string_view input = buffered ? std::string_view(input_.append(fresh)) : fresh;
   handleFrames(input);
   if (input.empty() || closing_) {

@@ -1,4 +1,5 @@
 // What a connection asks of the broker: its login, sends, consumers and transactions.
+#include "posix/huge_pages.hpp"
 #include "protocols/connection.hpp"
 #include "wire/envelope.hpp"
 
@@ -40,6 +41,7 @@ Connection::Outcome Connection::send(roost_message& message, RemoteTransaction* 
     transaction->send(wire::makeEnvelope(message));
   } else {
     envelope_.clear();
+    if (message.body.size >= posix::hugeBlockBytes) posix::prepareToGrow(envelope_, wire::envelopeSize(message));
     wire::appendEnvelope(message, envelope_);
     const std::string_view envelope = envelope_;
     const std::string* whyHeld = held_.reasonFor(message.destination);

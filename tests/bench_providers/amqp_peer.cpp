@@ -125,7 +125,9 @@ double relay(int port, const std::string& queue, int count, int connections, int
 
 void verify(int port, const std::string& queue, int count) {
   const Client client(port);
-  require(client.declare(queue) == 0 && client.declare(queue + ".out") == count, "find the right depths");
+  const int left = client.declare(queue), relayed = client.declare(queue + ".out");
+  if (left != 0 || relayed != count) std::cerr << left << " are left and " << relayed << " were relayed\n";
+  require(left == 0 && relayed == count, "find the right depths");
   client.consume(queue + ".out", 2000);
   for (std::set<int> seen; int(seen.size()) < count;) {
     amqp_maybe_release_buffers(client.state);
