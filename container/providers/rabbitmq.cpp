@@ -15,6 +15,7 @@
 #include <map>
 #include <ranges>
 #include <set>
+#include <thread>
 
 namespace roost::providers {
 namespace {
@@ -25,6 +26,7 @@ constexpr std::string_view topicExchange = "amq.topic";
 constexpr amqp_channel_t channel = AmqpSession::channel;
 constexpr int mostFramesInExchange = 256;
 constexpr std::size_t mostKnownQueues = 10'000;
+constexpr std::chrono::milliseconds acknowledgementTime{300};
 
 std::string queueOf(const Subscription& subscription) {
   const std::string& name = subscription.source.name();
@@ -104,7 +106,10 @@ class RabbitMqConnection final : public Connection {
     outcomes_.clear();
   }
 
+  /// Nothing confirms an acknowledgement, and a quorum queue forgets those that it has yet to apply when their channel
+  /// closes. Their messages would be handled again.
   void sayGoodbye(client::Waiter&) override {
+    std::this_thread::sleep_until(lastAcknowledged_ + acknowledgementTime);
     AmqpSession::check(amqp_channel_close(state(), channel, AMQP_REPLY_SUCCESS));
     AmqpSession::check(amqp_connection_close(state(), AMQP_REPLY_SUCCESS));
   }
@@ -269,6 +274,8 @@ class RabbitMqConnection final : public Connection {
     for (const Outcome& outcome : outcomes_) {
       if (outcome.kind == Outcome::Kind::Committed) tags.push_back(outcome.number);
     }
+    if (tags.empty()) return;
+    lastAcknowledged_ = std::chrono::steady_clock::now();
     std::ranges::sort(tags);
     std::size_t oldest = 0;
     for (; oldest < tags.size() && tags[oldest] == unacknowledged_.begin()->first; ++oldest) {
@@ -292,6 +299,7 @@ class RabbitMqConnection final : public Connection {
   std::uint64_t olderTags_ = 0;                          // up to this one, deliveries were to earlier consumers
   std::uint64_t consumers_ = 0;                          // the latest one's tag
   std::map<std::uint64_t, std::string> unacknowledged_;  // by delivery tag, the prefix of its sends' ids
+  std::chrono::steady_clock::time_point lastAcknowledged_;
 
   std::set<std::string> knownQueues_;
   std::uint64_t published_ = 0;
