@@ -78,7 +78,7 @@ def test_unavailable_suspends_at_no_cost_and_probes_until_a_call_succeeds(home):
 
 def test_suspend_after_takes_failures_in_a_row_for_an_outage(home):
     (home.path / "down").touch()
-    serve(home, "scripted", QUICK + "attempts = 1\nsuspend_after = 3")
+    serve(home, "scripted", QUICK + "attempts = 1\nsuspend_after = 3\npool = 1\nordered = false")
     home.send("in", ["throw-if down"] * 100)
     assert "3 messages in a row" in await_handler(home, "scripted", state="suspended")["reason"]
     (home.path / "down").unlink()

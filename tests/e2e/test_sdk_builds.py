@@ -24,7 +24,7 @@ def compile_text(source, *options, compiler="g++"):
 @pytest.mark.parametrize("compiler, options", [
     ("g++", []),
     ("g++", ["-D_GLIBCXX_USE_CXX11_ABI=0", "-fvisibility=hidden", "-fno-rtti"]),
-    ("clang++-22", ["-stdlib=libc++"]),
+    ("clang++-22", ["-stdlib=libc++", "-static-libstdc++"]),  # Debian's shared libc++ can be older than its headers
 ], ids=["g++", "old-string-abi", "clang-libc++"])
 def test_the_first_example_runs_whatever_built_it(home, compiler, options):
     second_file = home.path / "second.cpp"

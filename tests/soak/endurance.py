@@ -11,7 +11,7 @@ from contextlib import suppress
 from soak.bare_stomp import BareStomp
 from soak.gauges import Figures, descriptors, disk_mib, memory_mib, processes
 from support.handlers import dead_letters, deployment, descriptor, numbered, outputs, serve, settle
-from support.home import Home, wait_for
+from support.home import SANITIZERS, Home, wait_for
 
 # Caches and the journal's dead space fill up to their limits first, so these are small enough to be reached early.
 LIMITS = '[limits]\nmemory = "8MiB"\ndisk = "64MiB"\ndedup_window = "20s"\n'
@@ -31,6 +31,8 @@ def check_level(samples: list[Figures]) -> Figures:
     for name, tolerance in TOLERANCE.items():
         early = figures[f"early {name}"] = max(sample[name] for sample in samples[quarter:2 * quarter])
         late = figures[f"late {name}"] = max(sample[name] for sample in samples[-quarter:])
+        if name == "memory MiB" and SANITIZERS:  # which hold on to what is freed
+            continue
         assert late <= early + tolerance, f"{name} grew from {early:.1f} to {late:.1f}"
     return figures
 
