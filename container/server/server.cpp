@@ -2,6 +2,7 @@
 
 #include "deployment/deployer.hpp"
 #include "platform/log.hpp"
+#include "posix/huge_pages.hpp"
 #include "providers/providers.hpp"
 #include "runtime/runtime.hpp"
 #include "server/home_lock.hpp"
@@ -21,7 +22,6 @@ constexpr auto longestSyncDelay = std::chrono::milliseconds(5);
 constexpr auto shrinkDelay = std::chrono::seconds(1);
 constexpr auto lastSyncTime = std::chrono::seconds(5);
 constexpr auto goodbyeTime = std::chrono::milliseconds(500);
-constexpr int keptFreeBytes = 32 << 20;
 constexpr auto longestSleep = std::chrono::hours(24);
 
 void configureLog(const config::Log& settings) {
@@ -239,7 +239,7 @@ void run(const std::filesystem::path& home) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   // Or the memory of each large message goes back to the system, and the next one pays a fault for each page.
-  for (const int threshold : {M_MMAP_THRESHOLD, M_TRIM_THRESHOLD}) ::mallopt(threshold, keptFreeBytes);
+  for (const int threshold : {M_MMAP_THRESHOLD, M_TRIM_THRESHOLD}) ::mallopt(threshold, posix::hugeBlockBytes);
 
   const platform::FileDescriptor lock = lockHome(home);
   Server server(home, std::move(configuration));
